@@ -1,0 +1,1 @@
+//! Installs, builds, starts and resets the app under test.

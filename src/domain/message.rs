@@ -1,0 +1,81 @@
+//! A conversation with a model, in the one form that every wire protocol is translated from.
+
+use serde::{Deserialize, Serialize};
+
+/// One entry in a conversation's history.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Message {
+    /// What the harness or the user says.
+    User(Vec<Part>),
+    /// What the model said.
+    Model(Reply),
+    /// What came of one call in the reply before it.
+    Result {
+        /// The [`Call::id`] that this answers.
+        call: String,
+        /// The program's output.
+        parts: Vec<Part>,
+    },
+}
+
+/// A piece of input for a model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    /// Plain text.
+    Text(String),
+    /// A screenshot.
+    Picture(Picture),
+}
+
+/// The file name of a PNG or JPEG among a run's blobs.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Picture(pub String);
+
+/// One turn of the model, with all that its provider needs to see again.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Reply {
+    /// In the order in which they came.
+    pub blocks: Vec<Block>,
+}
+
+/// A piece of a [`Reply`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Block {
+    /// Prose.
+    Text(String),
+    /// A call of the one tool.
+    Call(Call),
+}
+
+/// A call of the one tool.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    /// The provider's id for the call.
+    pub id: String,
+    /// The JavaScript source, as far as it arrived.
+    pub program: String,
+}
+
+impl Reply {
+    /// The tool calls. Each needs a [`Message::Result`].
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.blocks.iter().filter_map(|block| match block {
+            Block::Call(call) => Some(call),
+            _ => None,
+        })
+    }
+
+    /// The prose, without the calls.
+    pub fn text(&self) -> String {
+        let prose = self.blocks.iter().filter_map(|block| match block {
+            Block::Text(text) => Some(text.as_str()),
+            _ => None,
+        });
+        prose.collect()
+    }
+}

@@ -1,0 +1,1 @@
+//! Model APIs: three wire protocols over one message type.
