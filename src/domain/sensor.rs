@@ -52,3 +52,13 @@ pub struct Observation {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
 }
+
+impl fmt::Display for Observation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(element) = &self.element {
+            write!(f, "{element}: ")?;
+        }
+        f.write_str(&self.message)?;
+        self.source.iter().try_for_each(|source| write!(f, " ({source})"))
+    }
+}

@@ -1,0 +1,197 @@
+//! One agent's conversation. Its history only grows; the only way to shrink it is to open another.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use serde::{Deserialize, Serialize};
+
+use super::ledger::Bill;
+use super::message::{Message, Part, Picture, Reply};
+use super::submission::{Handoff, Submission};
+
+/// How many earlier turns a turn is compared with to notice a loop.
+const REMEMBERED_TURNS: usize = 4;
+
+/// What stays the same for the whole of a conversation.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Opening {
+    /// Steps with the same topic share a conversation.
+    pub topic: String,
+    /// `provider/name`.
+    pub model: String,
+    /// The system prompt.
+    pub system: String,
+    /// The description of the one tool.
+    pub tool: String,
+}
+
+/// One reply, and what came of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    /// What the model said.
+    pub reply: Reply,
+    /// A result for each call, or a reminder if there was none.
+    pub answers: Vec<Message>,
+    /// What it cost.
+    pub bill: Bill,
+    /// How its program ended.
+    pub end: TurnEnd,
+    /// The program's `store` as JSON, if it changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub store: Option<String>,
+    /// The line after which the program's blocks were left for `fs.applyPending()`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pending_after: Option<usize>,
+    /// What it submitted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub submission: Option<Submission>,
+}
+
+/// How a turn's program ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TurnEnd {
+    /// It ran to its end, returned or submitted.
+    Ran,
+    /// It threw.
+    Threw,
+    /// Its text broke off, or the harness stopped.
+    Interrupted,
+    /// There was no program.
+    NoCall,
+}
+
+/// A change to a conversation.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Talk {
+    /// A new conversation begins.
+    Opened(Opening),
+    /// The agent is given the step at work.
+    Briefed(Vec<Part>),
+    /// The agent is given the user's messages that wait.
+    Steered(String),
+    /// The agent is asked for a handoff or a summary.
+    Closing(String),
+    /// The conversation cannot go on, and has left no handoff.
+    Abandoned,
+    /// The agent took a turn.
+    Turn(Box<Turn>),
+}
+
+/// How near its end a conversation is.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Stage {
+    /// At work.
+    #[default]
+    Open,
+    /// Asked for a handoff, this many turns ago.
+    Closing(u32),
+    /// Over.
+    Closed(Option<Handoff>),
+}
+
+/// A conversation as it stands.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Conversation {
+    /// Its fixed prefix.
+    pub opening: Opening,
+    /// Its history.
+    pub messages: Vec<Message>,
+    /// How near its end it is.
+    pub stage: Stage,
+    /// Whether it has been given the step at work.
+    pub briefed: bool,
+    /// Whether it took over from another on the same topic.
+    pub is_successor: bool,
+    /// The turns so far.
+    pub turns: u32,
+    /// The input tokens of its first request.
+    pub first_prompt: u64,
+    /// The last request.
+    pub last_bill: Bill,
+    /// The programs' `store` as JSON. It outlives the conversation.
+    pub store: Option<String>,
+    /// The last program and the line after which its blocks wait. They outlive the conversation.
+    pub pending: Option<(String, usize)>,
+    /// How many turns running have had no program, or repeated a recent one.
+    pub idle_turns: u32,
+    recent: Vec<u64>,
+}
+
+impl Conversation {
+    /// Records a change.
+    pub fn apply(&mut self, talk: Talk) {
+        match talk {
+            Talk::Opened(opening) => {
+                let is_successor = self.opening.topic == opening.topic;
+                let (store, pending) = (self.store.take(), self.pending.take());
+                *self = Self { opening, is_successor, store, pending, ..Self::default() };
+            }
+            Talk::Briefed(parts) => {
+                self.messages.push(Message::User(parts));
+                self.briefed = true;
+            }
+            Talk::Steered(text) => self.messages.push(Message::User(vec![Part::Text(text)])),
+            Talk::Closing(text) => {
+                self.messages.push(Message::User(vec![Part::Text(text)]));
+                self.stage = Stage::Closing(0);
+            }
+            Talk::Abandoned => self.stage = Stage::Closed(None),
+            Talk::Turn(turn) => self.take_turn(*turn),
+        }
+    }
+
+    /// Starts afresh on noticing loops, as after the user has stepped in.
+    pub fn forgive(&mut self) {
+        self.idle_turns = 0;
+        self.recent.clear();
+    }
+
+    /// The pictures in its history.
+    pub fn pictures(&self) -> impl Iterator<Item = &Picture> {
+        self.messages.iter().flat_map(pictures)
+    }
+
+    fn take_turn(&mut self, turn: Turn) {
+        let program = turn.reply.calls().next().map(|call| call.program.clone());
+        self.notice_loop(program.as_deref());
+        if let Stage::Closing(turns) = &mut self.stage {
+            *turns += 1;
+        } else if let Some(program) = program {
+            self.pending = turn.pending_after.map(|line| (program, line));
+        }
+        if let Some(Submission::Handoff(handoff)) = turn.submission {
+            self.stage = Stage::Closed(Some(handoff));
+        }
+        if self.turns == 0 {
+            self.first_prompt = turn.bill.usage.prompt();
+        }
+        self.turns += 1;
+        self.last_bill = turn.bill;
+        self.store = turn.store.or(self.store.take());
+        self.messages.push(Message::Model(turn.reply));
+        self.messages.extend(turn.answers);
+    }
+
+    fn notice_loop(&mut self, program: Option<&str>) {
+        let mut hasher = DefaultHasher::new();
+        program.hash(&mut hasher);
+        let fingerprint = hasher.finish();
+        let is_idle = program.is_none() || self.recent.contains(&fingerprint);
+        self.idle_turns = if is_idle { self.idle_turns + 1 } else { 0 };
+        self.recent.insert(0, fingerprint);
+        self.recent.truncate(REMEMBERED_TURNS);
+    }
+}
+
+/// The pictures in a message.
+pub fn pictures(message: &Message) -> impl Iterator<Item = &Picture> {
+    let parts = match message {
+        Message::User(parts) | Message::Result { parts, .. } => parts.as_slice(),
+        Message::Model(_) => &[],
+    };
+    parts.iter().filter_map(|part| match part {
+        Part::Picture(picture) => Some(picture),
+        Part::Text(_) => None,
+    })
+}
