@@ -5,7 +5,9 @@
 pub mod config;
 pub mod domain;
 
+pub mod journal;
 pub mod llm;
+pub mod prompts;
 pub mod sandbox;
 pub mod script;
 

@@ -1,0 +1,23 @@
+/**
+ * The evidence for an item or a finding. It runs from its source text, so it sees no outer variables, and starts at "/"
+ * with empty storage and data, always on the date of its first run. It never throws: a failure is a result. It is
+ * admitted when it passes twice and `assert` fails once the last input of `act` is left out. An uncaught error or a
+ * blank page fails it.
+ */
+function check<T>(item: string, steps: {
+  arrange?(): T; // may return anything, locators too
+  /** What the user does, ending with the input under test. No `evaluate` or `sh`. Absent for a `presence` item. */
+  act?(arranged: T);
+  /** For "must be refused": the gestures of `act` with valid input. Run in its place, it must make `assert` fail. */
+  control?(arranged: T);
+  assert(arranged: T); // reads only, and calls `expect`
+  why?: string; // needed to replace a check that has failed on this commit
+}): { item; status: "pass" | "fail" | "unverified"; message? };
+/** With a function, saves steps that checks share. Otherwise runs them with those arguments. */
+function fixture(name: string, ...stepsOrArguments);
+/**
+ * A defect, in or outside the contract; returns its id. A blocking one fails its `items`, even where a check passed.
+ * It stays open until it is retracted, or a check that fails on this commit is later admitted for it or its items.
+ */
+function finding(defect: { summary; blocking: boolean; items?: string[]; where?; fix? }): string;
+function retract(finding: string, why: string);
