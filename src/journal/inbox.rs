@@ -26,7 +26,8 @@ impl Journal {
     /// Moves the messages that wait into the journal, oldest first.
     pub fn take_messages(&self) -> Result<(), Error> {
         let entries = fs::read_dir(dir(self.run_dir())).into_iter().flatten().flatten();
-        let mut paths: Vec<_> = entries.map(|entry| entry.path()).filter(|it| it.extension() == Some("txt".as_ref())).collect();
+        let mut paths: Vec<_> =
+            entries.map(|entry| entry.path()).filter(|it| it.extension() == Some("txt".as_ref())).collect();
         paths.sort();
         for path in paths {
             let id = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();

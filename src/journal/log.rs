@@ -113,7 +113,8 @@ impl Log {
             self.reserve = if taken.is_ok() { Reserve::Held } else { Reserve::Spent };
         }
         let mut written = self.write(&line);
-        let is_full = |error: &io::Error| matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded);
+        let is_full =
+            |error: &io::Error| matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded);
         if written.as_ref().is_err_and(is_full) && fs::remove_file(self.reserve_path()).is_ok() {
             self.reserve = Reserve::Spent;
             written = self.write(&line);

@@ -14,8 +14,8 @@ use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 
 pub use self::blobs::Blobs;
 pub use self::inbox::leave_message;
-pub use self::lock::is_running;
 use self::lock::Lock;
+pub use self::lock::is_running;
 use self::log::Log;
 pub use self::log::read;
 pub use self::spool::Spool;
@@ -140,7 +140,7 @@ impl Journal {
 
     /// The run as it stands. Let go of it before appending.
     pub fn state(&self) -> RwLockReadGuard<'_, State> {
-        self.state.read_recursive()
+        self.state.read()
     }
 
     /// Stores an event durably, then folds it in.
