@@ -1,0 +1,2 @@
+services:
+  web: { run: node server.mjs, ready: /api/bookings }
