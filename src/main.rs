@@ -1,3 +1,5 @@
 //! The `harness` command.
 
-fn main() {}
+fn main() {
+    harness::sandbox::supervise_if_asked();
+}
