@@ -1,0 +1,102 @@
+//! The JavaScript parser, on a stack that is deep enough for its input, and the syntax check of written files.
+
+use std::path::Path;
+
+use oxc_allocator::Allocator;
+use oxc_ast::ast::Program;
+use oxc_parser::{ParseOptions, Parser};
+use oxc_span::SourceType;
+use serde::de::IgnoredAny;
+
+use super::scan::MAX_DEPTH;
+
+/// Larger files are generated or vendored, and are not checked.
+const MAX_CHECKED_BYTES: usize = 512 << 10;
+
+/// The parser's first complaint.
+pub struct SyntaxError {
+    pub message: String,
+    pub offset: usize,
+    /// It ran into the end of the text, so more text might mend it.
+    pub at_end: bool,
+}
+
+/// Parses a part of a program that has at most `tokens` tokens, and hands the tree to `read`.
+pub fn parse_program<T>(text: &str, tokens: usize, read: impl Fn(&Program) -> T) -> Result<T, SyntaxError> {
+    // A program may use top-level `await`, as a module does, and sloppy syntax, as a script does.
+    parse(text, SourceType::mjs(), tokens, &read).or_else(|mut error| {
+        parse(text, SourceType::script(), tokens, &read).map_err(|as_script| {
+            error.at_end |= as_script.at_end && !text.contains("await ");
+            error
+        })
+    })
+}
+
+/// Whether text that is not JavaScript would be right as TypeScript.
+pub fn is_typescript(text: &str, tokens: usize) -> bool {
+    parse(text, SourceType::ts().with_module(true), tokens, |_| ()).is_ok()
+}
+
+fn parse<T>(text: &str, kind: SourceType, tokens: usize, read: impl Fn(&Program) -> T) -> Result<T, SyntaxError> {
+    // The parser recurses without a limit. Untouched stack costs only address space.
+    let stack = (256 << 10) + tokens.min(MAX_DEPTH) * (16 << 10) + tokens * (2 << 10);
+    stacker::maybe_grow(stack, stack, || {
+        // With a space after it, an error about the last token differs from an error about the end.
+        let padded = format!("{text} ");
+        let allocator = Allocator::default();
+        let options = ParseOptions { allow_return_outside_function: true, ..ParseOptions::default() };
+        let parsed = Parser::new(&allocator, &padded, kind).with_options(options).parse();
+        let Some(error) = parsed.diagnostics.iter().next() else { return Ok(read(&parsed.program)) };
+        let label = error.labels.iter().find(|label| label.primary()).or(error.labels.iter().next());
+        Err(SyntaxError {
+            message: error.message.to_string(),
+            offset: text.floor_char_boundary(label.map_or(text.len(), |label| label.offset() as usize)),
+            at_end: label.is_none_or(|label| (label.offset() + label.len()) as usize > text.len()),
+        })
+    })
+}
+
+/// The number of line breaks in `text`.
+pub fn count_lines(text: &str) -> usize {
+    text.bytes().filter(|&byte| byte == b'\n').count()
+}
+
+/// A line that names the first syntax error of a JavaScript, TypeScript or JSON file. `None` for other files.
+pub fn syntax_warning(path: &str, text: &str) -> Option<String> {
+    let extension = Path::new(path).extension()?.to_str()?;
+    let text = text.trim_start_matches('\u{feff}');
+    let (line, message) = if extension == "json" { json_error(path, text)? } else { script_error(path, text)? };
+    Some(format!("warning: {path}:{line}: syntax error: {message}"))
+}
+
+fn script_error(path: &str, text: &str) -> Option<(usize, String)> {
+    let kind = SourceType::from_path(path).ok()?;
+    if text.len() > MAX_CHECKED_BYTES || bracket_depth(text) > MAX_DEPTH {
+        return None;
+    }
+    let kind = if kind.is_javascript() { kind.with_jsx(true) } else { kind };
+    let error = parse(text, kind, text.len(), |_| ()).err()?;
+    Some((count_lines(&text[..error.offset.min(text.trim_end().len())]) + 1, error.message))
+}
+
+fn json_error(path: &str, text: &str) -> Option<(usize, String)> {
+    let error = serde_json::from_str::<IgnoredAny>(text).err()?;
+    if ["tsconfig", "jsconfig", ".vscode/", ".eslintrc"].iter().any(|name| path.contains(name)) {
+        // These allow comments and trailing commas, as an object literal does.
+        return script_error("settings.js", &format!("({text}\n)"));
+    }
+    let message = error.to_string();
+    Some((error.line(), message.split(" at line ").next().unwrap_or_default().to_owned()))
+}
+
+fn bracket_depth(text: &str) -> usize {
+    let depths = text.bytes().scan(0usize, |depth, byte| {
+        match byte {
+            b'(' | b'[' | b'{' => *depth += 1,
+            b')' | b']' | b'}' => *depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        Some(*depth)
+    });
+    depths.max().unwrap_or(0)
+}
