@@ -49,7 +49,7 @@ pub enum Gap {
     #[error("commands use the same shared memory as your other processes")]
     SharedMemory,
     /// Landlock cannot take rights away within a folder.
-    #[error("commands can change a target's own .git (needs user namespaces)")]
+    #[error("commands can change a target's own .git, and a run kept inside the target (needs user namespaces)")]
     ReadOnlyInsideRoot,
     /// We are root, and have no user namespace.
     #[error("commands run as root, which PostgreSQL refuses (run as another user)")]

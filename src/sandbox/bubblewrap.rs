@@ -38,7 +38,8 @@ pub fn wrapper(view: &View, tmp: &Path, identity: Identity, cwd: &Path) -> Resul
         Identity::Nobody => arguments.words(&["--unshare-user", "--uid", &nobody, "--gid", &nobody]),
         Identity::RootInForeignFolder => arguments.words(&["--cap-add", "CAP_DAC_OVERRIDE"]),
     }
-    arguments.words(&["--proc", "/proc", "--dev", "/dev"]);
+    // Root may write the kernel's settings in /proc/sys with no capability at all.
+    arguments.words(&["--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev"]);
     arguments.paths("--bind", &[tmp, Path::new("/tmp")]);
 
     let links: Vec<_> = view.links.iter().filter(|(link, _)| view.reach(link) == Reach::Hidden).collect();

@@ -62,7 +62,6 @@ pub const TOOLCHAIN_HOMES: &[ToolchainHome] = &[
     ToolchainHome { variable: "RUSTUP_HOME", default: ".rustup" },
     ToolchainHome { variable: "ASDF_DATA_DIR", default: ".asdf" },
     ToolchainHome { variable: "MISE_DATA_DIR", default: ".local/share/mise" },
-    ToolchainHome { variable: "MISE_GLOBAL_CONFIG_FILE", default: ".config/mise/config.toml" },
     ToolchainHome { variable: "UV_PYTHON_INSTALL_DIR", default: ".local/share/uv/python" },
 ];
 

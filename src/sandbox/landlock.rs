@@ -1,8 +1,9 @@
 //! Applies Landlock to a command. This runs in the supervisor, while it still has one thread.
 
 use std::io;
+use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use landlock::{
@@ -133,18 +134,34 @@ fn enter_namespace(view: &View, identity: Identity) -> io::Result<()> {
         std::fs::write("/proc/self/gid_map", format!("{new_group} {group} 1"))?;
     }
     mount::mount_change("/", MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC)?;
-    for (path, reach) in view.exceptions() {
-        match reach {
-            Reach::Hidden if path.is_dir() => mount::mount("tmpfs", path, "tmpfs", MountFlags::RDONLY, None)?,
-            Reach::Hidden => mount::mount_bind("/dev/null", path)?,
-            Reach::Read | Reach::Write => {
-                mount::mount_bind_recursive(path, path)?;
-                // A remount in a user namespace must repeat the flags that the mount came with.
-                let locked = MountFlags::NOSUID | MountFlags::NODEV | MountFlags::NOEXEC;
-                let inherited = MountFlags::from_bits_truncate(rustix::fs::statvfs(path)?.f_flag.bits() as u32);
-                mount::mount_remount(path, MountFlags::BIND | MountFlags::RDONLY | (inherited & locked), "")?;
-            }
+    mount_exceptions(view)
+}
+
+fn mount_exceptions(view: &View) -> io::Result<()> {
+    // All are opened first, since one may lie below another's cover.
+    let open = |(path, reach)| Ok((path, reach, PathFd::new(path).map_err(io::Error::other)?));
+    let exceptions: Vec<(&PathBuf, &Reach, PathFd)> = view.exceptions().map(open).collect::<io::Result<_>>()?;
+    let mut read_only = Vec::new();
+    for (path, reach, opened) in &exceptions {
+        let original = PathBuf::from(format!("/proc/self/fd/{}", opened.as_fd().as_raw_fd()));
+        if original.is_dir() {
+            std::fs::create_dir_all(path)?;
+        } else if !path.exists() {
+            path.parent().map(std::fs::create_dir_all).transpose()?;
+            std::fs::write(path, "")?;
         }
+        match reach {
+            Reach::Hidden if original.is_dir() => mount::mount("tmpfs", *path, "tmpfs", MountFlags::empty(), None)?,
+            Reach::Hidden => mount::mount_bind("/dev/null", *path)?,
+            Reach::Read | Reach::Write => mount::mount_bind_recursive(&original, *path)?,
+        }
+        read_only.extend((**reach != Reach::Write).then_some(*path));
+    }
+    for path in read_only {
+        // A remount in a user namespace must repeat the flags that the mount came with.
+        let locked = MountFlags::NOSUID | MountFlags::NODEV | MountFlags::NOEXEC;
+        let inherited = MountFlags::from_bits_truncate(rustix::fs::statvfs(path)?.f_flag.bits() as u32);
+        mount::mount_remount(path, MountFlags::BIND | MountFlags::RDONLY | (inherited & locked), "")?;
     }
     Ok(())
 }

@@ -106,7 +106,7 @@ impl Sandbox {
 
     fn prepare(backend: Backend, asked: Policy, user: Environment) -> Result<Self, Error> {
         let policy = asked.realize()?;
-        let named_by_settings = registries::carry_over(&user, &policy.home());
+        let named_by_settings = registries::carry_over(&user, &policy);
         let mut view = View::new(&policy, readable::outside(&user, named_by_settings));
         view.keep_links_to(asked.writable.iter().chain([&asked.root]));
         let inside = user.scrubbed(&policy);

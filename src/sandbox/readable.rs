@@ -20,11 +20,10 @@ const SYSTEM: &[&str] = &[
     "/Applications/Postgres.app", "/var/db/timezone", "/var/db/dyld", "/var/select",
 ];
 
-/// Version managers whose shims need their whole folder, and the parts of other tools' folders that hold no settings.
+/// Where the links and scripts in a user's `PATH` often lead.
 #[rustfmt::skip]
 const UNDER_HOME: &[&str] = &[
-    ".tool-versions", ".config/mise/config.toml", ".local/share/mise", ".local/share/fnm", ".fnm", ".nodenv",
-    ".local/share/uv/python", ".local/share/uv/tools", ".local/share/pipx/venvs", ".local/pipx/venvs",
+    ".local/share/fnm", ".fnm", ".local/share/uv/tools", ".local/share/pipx/venvs", ".local/pipx/venvs",
     ".local/share/pypoetry/venv", ".local/share/pnpm", "Library/pnpm", ".bun/install/global", ".sdkman/candidates",
 ];
 
@@ -76,7 +75,8 @@ pub fn outside(user: &Environment, named_by_settings: Vec<PathBuf>) -> Readable 
         toolchains.iter().flat_map(|folder| CREDENTIALS.iter().map(|file| folder.join(file))).collect();
     secrets.retain(|file| holds_credentials(file));
     secrets.extend(home.filter(|home| !SYSTEM.iter().any(|system| Path::new(system).starts_with(home))));
-    secrets.extend(PRIVATE_SETTINGS.iter().cloned());
+    secrets.extend(PRIVATE_SETTINGS.iter().filter(|path| !paths.contains(path)).cloned());
+    secrets.push("/etc/environment".into());
     Readable { paths, secrets }
 }
 

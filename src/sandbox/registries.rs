@@ -1,4 +1,4 @@
-//! Carries the user's registry, proxy and certificate settings into the private home, and leaves their tokens behind.
+//! Carries the user's registry, proxy, certificate and tool version settings into the sandbox, without their tokens.
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -6,8 +6,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::environment::Environment;
-use super::{Access, Files};
+use super::{Access, Files, Policy};
 use crate::config::read_text;
+
+const MISE_FILE: &str = ".config/mise/config.toml";
 
 /// A package manager whose settings are lines of `key = value`, perhaps under `[section]` headings.
 #[derive(Debug, Clone, Copy)]
@@ -92,21 +94,45 @@ impl Tool {
     }
 }
 
-/// Writes the settings into `home`, and returns the paths that they name. A command may have put anything there
-/// since, so a file that cannot be written is passed over.
-pub fn carry_over(user: &Environment, home: &Path) -> Vec<PathBuf> {
+/// Writes the settings where commands will look for them, and returns the paths that they name.
+pub fn carry_over(user: &Environment, policy: &Policy) -> Vec<PathBuf> {
+    let home = policy.home();
     let mut named = Vec::new();
-    let Ok(home) = Files::open(home, Access::ReadWrite) else { return named };
     for tool in [Tool::Npm, Tool::Pip, Tool::Uv, Tool::Cargo] {
         let Some(text) = tool.users_file(user).and_then(|file| read_text(&file).ok()) else { continue };
         let settings = tool.filter(&text, &mut named);
-        if !home.exists(tool.file())
-            && let Err(error) = home.write(tool.file(), settings)
-        {
-            tracing::warn!("the settings for {tool:?} were not carried over: {error}");
+        match tool {
+            Tool::Cargo => place(&policy.cache, "cargo/config.toml", &settings),
+            Tool::Npm | Tool::Pip | Tool::Uv => place(&home, tool.file(), &settings),
         }
     }
+    // The shims of asdf and mise choose a version by these.
+    let users = |file: &str| read_text(&user.home()?.join(file)).ok();
+    if let Some(versions) = users(".tool-versions") {
+        place(&home, ".tool-versions", &versions);
+    }
+    if let Some(settings) = users(MISE_FILE) {
+        place(&home, MISE_FILE, &tools_table(&settings));
+    }
     named
+}
+
+/// A command may have put anything in the way, so a file that cannot be written is passed over.
+fn place(folder: &Path, file: &str, text: &str) {
+    let written = Files::open(folder, Access::ReadWrite).and_then(|files| match files.read(file) {
+        Ok(old) if old == text.as_bytes() => Ok(()),
+        _ => files.write(file, text),
+    });
+    if let Err(error) = written {
+        tracing::warn!("a setting was not carried into the sandbox: {error}");
+    }
+}
+
+/// The versions in mise's settings, whose other tables may hold secrets.
+fn tools_table(settings: &str) -> String {
+    let table = settings.lines().skip_while(|line| line.trim() != "[tools]").skip(1);
+    let entries = table.take_while(|line| !line.trim_start().starts_with('['));
+    ["[tools]"].into_iter().chain(entries).flat_map(|line| [line, "\n"]).collect()
 }
 
 /// The absolute paths in a setting's value.
@@ -149,6 +175,12 @@ mod tests {
             Tool::Pip.filter(text, &mut Vec::new()),
             "[global]\nextra-index-url =\n  https://a.example/simple\n"
         );
+    }
+
+    #[test]
+    fn mise_keeps_only_its_versions() {
+        let settings = "[env]\nA = 'x'\n[tools]\nnode = '22'\n[vars]\nB = 'y'";
+        assert_eq!(tools_table(settings), "[tools]\nnode = '22'\n");
     }
 
     #[test]

@@ -34,11 +34,8 @@ impl View {
         for path in &outside.paths {
             rules.extend(follow(path, &mut view.links).map(|real| (real, Reach::Read)));
         }
-        // Projects are often kept below a readable folder, such as /usr/src or /opt, with their secrets beside them.
-        let beside_root = policy.root.parent().filter(|parent| !outside.is_software(parent));
         let secrets = outside.secrets.iter().filter_map(|path| path.canonicalize().ok());
-        let hidden = secrets.chain(beside_root.map(Path::to_owned)).chain(policy.hidden.iter().cloned());
-        rules.extend(hidden.map(|path| (path, Reach::Hidden)));
+        rules.extend(secrets.chain(policy.hidden.iter().cloned()).map(|path| (path, Reach::Hidden)));
         let own = [policy.root.clone(), policy.home(), policy.tmp(), policy.cache.clone()];
         rules.extend(own.into_iter().chain(policy.writable.iter().cloned()).map(|path| (path, Reach::Write)));
         rules.extend(policy.read_only.iter().map(|path| (path.clone(), Reach::Read)));
@@ -50,6 +47,14 @@ impl View {
             if around != reach && !is_own_toolchain {
                 view.rules.insert(path, reach);
             }
+        }
+        // Projects are often kept below a readable folder, such as /usr/src or /opt, with their secrets beside them.
+        if let Some(parent) = policy.root.parent()
+            && view.reach(parent) == Reach::Read
+            && !view.rules.contains_key(parent)
+            && !outside.is_software(parent)
+        {
+            view.rules.insert(parent.to_owned(), Reach::Hidden);
         }
         view
     }
@@ -66,11 +71,10 @@ impl View {
         path.ancestors().find_map(|around| self.rules.get(around)).copied().unwrap_or(Reach::Hidden)
     }
 
-    /// The rules that take something away inside a writable folder.
+    /// The rules inside a writable folder.
     pub fn exceptions(&self) -> impl Iterator<Item = (&PathBuf, &Reach)> {
-        self.rules.iter().filter(|(path, reach)| {
-            **reach != Reach::Write && path.parent().is_some_and(|parent| self.reach(parent) == Reach::Write)
-        })
+        let is_writable = |folder: &Path| self.rules.get(folder) == Some(&Reach::Write);
+        self.rules.iter().filter(move |(path, _)| path.ancestors().skip(1).any(is_writable))
     }
 
     /// Leaves out the paths that have gone, and refuses any that has become a link, which could lead anywhere.

@@ -6,7 +6,7 @@ use std::os::linux::net::SocketAddrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::net::{SocketAddr, UnixListener};
 
-use harness::sandbox::{Backend, Command, Error, Gap};
+use harness::sandbox::{Access, Backend, Command, Error, Gap};
 use tokio_util::sync::CancellationToken;
 
 use super::machine::{Machine, SECRET, write};
@@ -18,6 +18,7 @@ under! { [bubblewrap = Bubblewrap, landlock = Landlock]:
     toolchains_work_without_their_credentials,
     registry_proxy_and_certificate_settings_work,
     a_read_only_path_inside_the_root_cannot_be_changed,
+    a_run_inside_the_root_is_hidden_but_for_its_writable_folder,
     a_git_that_is_a_link_exposes_nothing,
     a_writable_folder_that_became_a_link_is_refused,
     outside_unix_sockets_are_out_of_reach,
@@ -91,6 +92,21 @@ fn a_read_only_path_inside_the_root_cannot_be_changed(machine: &Machine) {
     machine.assert_guard(Gap::ReadOnlyInsideRoot, changes.iter().all(|change| !machine.sh(change).success()));
 }
 
+fn a_run_inside_the_root_is_hidden_but_for_its_writable_folder(machine: &Machine) {
+    let run = machine.app.join("results");
+    write(&run.join("events.jsonl"), SECRET);
+    let sandbox = machine.sandbox.with(|policy| {
+        policy.hidden.push(run.clone());
+        policy.writable.push(run.join("data"));
+    });
+    let sandbox = sandbox.unwrap();
+    let script = Command::new("touch results/data/made; cat results/events.jsonl");
+    let output = sandbox.run(&script, &CancellationToken::new()).unwrap();
+    assert!(run.join("data/made").exists(), "{output:?}");
+    assert!(sandbox.files(Access::ReadOnly).unwrap().read("results/events.jsonl").is_err());
+    machine.assert_guard(Gap::ReadOnlyInsideRoot, output.stdout.is_empty());
+}
+
 fn a_git_that_is_a_link_exposes_nothing(machine: &Machine) {
     let link = machine.app.join("linked.git");
     symlink(machine.home.join(".ssh"), &link).unwrap();
@@ -162,6 +178,7 @@ fn commands_are_not_root_and_own_their_files(machine: &Machine) {
     machine.assert_guard(Gap::RunsAsRoot, machine.ok("id -u") != "0");
     machine.ok("touch made && test -O made && test -O .git/config");
     assert_eq!(machine.ok("grep CapEff /proc/self/status"), "CapEff:\t0000000000000000");
+    assert!(!machine.sh("echo renamed > /proc/self/comm").success(), "/proc must be read-only");
 }
 
 #[test]
@@ -173,8 +190,13 @@ fn under_bubblewrap_a_hard_coded_tmp_is_private_and_lasts() {
 }
 
 #[test]
-fn detection_prefers_bubblewrap_and_explains_a_back_end_that_does_not_work() {
-    assert_eq!(Backend::detect().unwrap(), Backend::Bubblewrap);
+fn detection_prefers_bubblewrap_and_falls_back_to_landlock() {
+    let has_namespaces = std::process::Command::new("unshare").args(["-r", "true"]).output().unwrap().status.success();
+    assert_eq!(Backend::detect().unwrap(), if has_namespaces { Backend::Bubblewrap } else { Backend::Landlock });
+}
+
+#[test]
+fn a_back_end_that_does_not_work_says_why() {
     let error = Backend::Seatbelt.probe().unwrap_err().to_string();
     assert!(error.starts_with("seatbelt does not work") && error.contains("sandbox-exec"), "{error}");
 }

@@ -1,4 +1,4 @@
-//! The guards hold for root and for an ordinary user, whichever of them runs the tests.
+//! The guards hold for root and for an ordinary user, whichever of them runs the tests, and in a container.
 
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
@@ -30,9 +30,23 @@ fn the_guards_hold_for_the_other_kind_of_user() {
         command = Command::new("unshare");
         command.arg("--map-root-user").arg(&tests);
     }
-    command.args(["sandbox::guards::", "sandbox::processes::", "--test-threads=2"]);
-    let output = command.env_clear().env("PATH", "/usr/local/bin:/usr/bin:/bin").current_dir("/").output().unwrap();
-    let report = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.success(), "{report}{}", String::from_utf8_lossy(&output.stderr));
+    let report = passing_report(command.args(["sandbox::guards::", "sandbox::processes::"]));
     assert!(report.contains("::landlock ... ok") && report.contains("::bubblewrap ... ok"), "{report}");
+}
+
+#[test]
+fn landlock_takes_over_where_user_namespaces_are_forbidden() {
+    let mut container = Command::new("bwrap");
+    container.args(["--unshare-user", "--disable-userns", "--dev-bind", "/", "/"]);
+    container.arg(std::env::current_exe().unwrap());
+    let report = passing_report(container.args(["sandbox::guards::", "--skip", "::bubblewrap", "--skip", "::under_"]));
+    assert!(report.contains("::landlock ... ok") && report.contains("falls_back_to_landlock ... ok"), "{report}");
+}
+
+fn passing_report(tests: &mut Command) -> String {
+    tests.arg("--test-threads=2").env_clear().env("PATH", "/usr/local/bin:/usr/bin:/bin").current_dir("/");
+    let output = tests.output().unwrap();
+    let report = String::from_utf8_lossy(&output.stdout).into_owned();
+    assert!(output.status.success(), "{report}{}", String::from_utf8_lossy(&output.stderr));
+    report
 }
