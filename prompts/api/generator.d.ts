@@ -1,5 +1,6 @@
 // @file src/App.tsx         (writes the lines up to `// @end` to that file)
 // @edit src/theme.css       (old text, `// @with`, new text, `// @end`; the old text must match exactly once)
+// A body that must hold the line `// @end` takes a tag: `// @file a.md <<X`, ended by `// @end X`.
 const git: { commit(message: string): string };
 /** The source as one document: CSS rules, HTML and JSX elements, JSON values. Writes change only the bytes concerned. */
 const tree: {

@@ -88,6 +88,13 @@ pub struct Attempt {
     pub closes: Vec<ItemId>,
 }
 
+impl Attempt {
+    /// A record with nothing attached.
+    pub fn new(item: ItemId, commit: Commit, ruling: Ruling, message: String) -> Self {
+        Self { item, commit, ruling, message, check: None, why: None, picture: None, closes: Vec::new() }
+    }
+}
+
 impl Ruling {
     /// What it means for the item.
     pub fn outcome(self) -> Outcome {

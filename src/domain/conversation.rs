@@ -10,6 +10,8 @@ use super::submission::{Handoff, Submission};
 
 /// How many earlier turns a turn is compared with to notice a loop.
 const REMEMBERED_TURNS: usize = 4;
+/// How much of a program or a result a recap quotes.
+const RECAP_CHARS: usize = 2000;
 
 /// What stays the same for the whole of a conversation.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -90,6 +92,15 @@ pub enum Stage {
     Closed(Option<Handoff>),
 }
 
+/// What a conversation got from the one before it on the same topic.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Legacy {
+    /// Its own account.
+    Handoff(Handoff),
+    /// The start of its last program and result, where it could give none.
+    Recap(String),
+}
+
 /// A conversation as it stands.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Conversation {
@@ -101,8 +112,8 @@ pub struct Conversation {
     pub stage: Stage,
     /// Whether it has been given the step at work.
     pub briefed: bool,
-    /// Whether it took over from another on the same topic.
-    pub is_successor: bool,
+    /// What it took over.
+    pub legacy: Option<Legacy>,
     /// The turns so far.
     pub turns: u32,
     /// The input tokens of its first request.
@@ -123,9 +134,9 @@ impl Conversation {
     pub fn apply(&mut self, talk: Talk) {
         match talk {
             Talk::Opened(opening) => {
-                let is_successor = self.opening.topic == opening.topic;
+                let legacy = self.bequest().filter(|_| self.opening.topic == opening.topic);
                 let (store, pending) = (self.store.take(), self.pending.take());
-                *self = Self { opening, is_successor, store, pending, ..Self::default() };
+                *self = Self { opening, legacy, store, pending, ..Self::default() };
             }
             Talk::Briefed(parts) => {
                 self.messages.push(Message::User(parts));
@@ -150,6 +161,15 @@ impl Conversation {
     /// The pictures in its history.
     pub fn pictures(&self) -> impl Iterator<Item = &Picture> {
         self.messages.iter().flat_map(pictures)
+    }
+
+    fn bequest(&mut self) -> Option<Legacy> {
+        if let Stage::Closed(Some(handoff)) = &self.stage {
+            return Some(Legacy::Handoff(handoff.clone()));
+        }
+        let last_turn = self.messages.iter().rposition(|message| matches!(message, Message::Model(_)));
+        let recap = last_turn.map(|at| self.messages[at..].iter().flat_map(quote).collect::<Vec<_>>().join("\n\n"));
+        recap.map(Legacy::Recap).or(self.legacy.take())
     }
 
     fn take_turn(&mut self, turn: Turn) {
@@ -194,4 +214,17 @@ pub fn pictures(message: &Message) -> impl Iterator<Item = &Picture> {
         Part::Picture(picture) => Some(picture),
         Part::Text(_) => None,
     })
+}
+
+fn quote(message: &Message) -> Vec<String> {
+    let tagged =
+        |tag: &str, text: &str| format!("<{tag}>\n{}\n</{tag}>", text.chars().take(RECAP_CHARS).collect::<String>());
+    match message {
+        Message::Model(reply) => reply.calls().map(|call| tagged("program", &call.program)).collect(),
+        Message::Result { parts, .. } => parts
+            .iter()
+            .filter_map(|part| if let Part::Text(text) = part { Some(tagged("result", text)) } else { None })
+            .collect(),
+        Message::User(_) => Vec::new(),
+    }
 }

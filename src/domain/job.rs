@@ -39,8 +39,8 @@ pub struct Job {
     pub items: Items,
     /// The checks that an evaluation was given.
     pub checks: Vec<Check>,
-    /// The recording that stands in for the models.
-    pub replay: Option<PathBuf>,
+    /// Whether a recording stands in for the models.
+    pub replay: bool,
 }
 
 /// A preset of the one loop.

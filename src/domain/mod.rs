@@ -11,6 +11,7 @@ pub mod ledger;
 pub mod message;
 pub mod money;
 pub mod plan;
+pub mod recording;
 pub mod rubric;
 mod scope;
 pub mod sensor;

@@ -49,7 +49,9 @@ pub struct State {
     pub step_turns: u32,
     /// The turns taken in the run.
     pub turns: u64,
-    /// Whether that step has ended.
+    /// The verdicts given in the run.
+    pub verdicts: usize,
+    /// Whether the step that began last has ended.
     pub step_done: bool,
     /// Whether the workspace lacks a commit of what has been decided.
     pub needs_commit: bool,
@@ -87,6 +89,7 @@ impl State {
                 self.update_round(|round| round.inspection = Some(inspection));
             }
             Event::Decided(verdict) => {
+                self.verdicts += 1;
                 self.needs_commit = true;
                 self.update_round(|round| round.verdict = Some(verdict));
             }

@@ -198,3 +198,6 @@ impl Verdict {
         weighted.reduce(|a, b| (a.0 + b.0, a.1 + b.1)).map(|(sum, weights)| sum / weights)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -10,7 +10,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use parking_lot::{Mutex, RwLock, RwLockReadGuard};
+use parking_lot::{Mutex, RecursiveRwLock, RecursiveRwLockReadGuard};
 
 pub use self::blobs::Blobs;
 pub use self::inbox::leave_message;
@@ -97,10 +97,11 @@ pub fn exists(run_dir: &Path) -> bool {
 /// The log of a run, held open for appending, with its fold.
 pub struct Journal {
     dir: PathBuf,
-    log: Mutex<Log>,
-    state: RwLock<State>,
+    /// None where nothing is to be kept.
+    log: Mutex<Option<Log>>,
+    state: RecursiveRwLock<State>,
     watchers: Vec<Watcher>,
-    _lock: Lock,
+    _lock: Option<Lock>,
 }
 
 impl Journal {
@@ -109,7 +110,7 @@ impl Journal {
         let private = private_dir(run_dir);
         std::fs::create_dir_all(&private).map_err(Error::at(&private))?;
         let lock = Lock::take(run_dir)?;
-        let journal = Self::new(run_dir, Log::create(run_dir)?, State::default(), lock);
+        let journal = Self::new(run_dir, Some((Log::create(run_dir)?, lock)), State::default());
         journal.append(Event::Started { format: FORMAT, job: Box::new(job), settings })?;
         Ok(journal)
     }
@@ -121,11 +122,23 @@ impl Journal {
         }
         let lock = Lock::take(run_dir)?;
         let (log, state) = Log::open(run_dir)?;
-        Ok(Self::new(run_dir, log, state, lock))
+        Ok(Self::new(run_dir, Some((log, lock)), state))
     }
 
-    fn new(dir: &Path, log: Log, state: State, lock: Lock) -> Self {
-        Self { dir: dir.to_owned(), log: Mutex::new(log), state: RwLock::new(state), watchers: Vec::new(), _lock: lock }
+    /// A journal that only folds, for work outside a run. Pictures go under `dir`.
+    pub fn in_memory(dir: &Path, state: State) -> Self {
+        Self::new(dir, None, state)
+    }
+
+    fn new(dir: &Path, file: Option<(Log, Lock)>, state: State) -> Self {
+        let (log, _lock) = file.unzip();
+        Self {
+            dir: dir.to_owned(),
+            log: Mutex::new(log),
+            state: RecursiveRwLock::new(state),
+            watchers: Vec::new(),
+            _lock,
+        }
     }
 
     /// Adds a watcher.
@@ -138,8 +151,13 @@ impl Journal {
         &self.dir
     }
 
+    /// The run's pictures.
+    pub fn blobs(&self) -> Blobs {
+        Blobs::of(&self.dir)
+    }
+
     /// The run as it stands. Let go of it before appending.
-    pub fn state(&self) -> RwLockReadGuard<'_, State> {
+    pub fn state(&self) -> RecursiveRwLockReadGuard<'_, State> {
         self.state.read()
     }
 
@@ -147,7 +165,7 @@ impl Journal {
     pub fn append(&self, event: Event) -> Result<(), Error> {
         let mut log = self.log.lock();
         let entry = Entry { seq: self.state().events + 1, at: Timestamp::now(), event };
-        log.append(&entry)?;
+        log.iter_mut().try_for_each(|log| log.append(&entry))?;
         self.state.write().apply(entry.clone());
         self.signal(Signal::Stored(&entry.event));
         Ok(())
@@ -160,7 +178,7 @@ impl Journal {
 
     /// Whether the disk has filled up, so that only the room kept for pausing is left.
     pub fn is_out_of_room(&self) -> bool {
-        self.log.lock().is_out_of_room()
+        self.log.lock().as_ref().is_some_and(Log::is_out_of_room)
     }
 
     fn signal(&self, signal: Signal<'_>) {
