@@ -15,3 +15,11 @@ pub mod app;
 pub mod browser;
 pub mod tree;
 pub mod workspace;
+
+pub mod host;
+
+pub mod tool;
+
+pub mod ui;
+
+pub mod cli;

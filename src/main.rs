@@ -1,5 +1,6 @@
 //! The `harness` command.
 
-fn main() {
+fn main() -> std::process::ExitCode {
     harness::sandbox::supervise_if_asked();
+    harness::cli::main()
 }
