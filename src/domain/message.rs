@@ -50,15 +50,40 @@ pub enum Block {
     Text(String),
     /// A call of the one tool.
     Call(Call),
+    /// The provider's own JSON, such as signed reasoning. It goes back as it came, and nothing else reads it.
+    Native(String),
+    /// The API refused the unfinished call of the reply before this one, so that turn is sent as prose.
+    Retold,
 }
 
 /// A call of the one tool.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Call {
     /// The provider's id for the call.
     pub id: String,
     /// The JavaScript source, as far as it arrived.
     pub program: String,
+    /// Whether the source stops short of what the model meant to write.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unfinished: bool,
+    /// A JSON object of the provider's own fields, such as a signature, which go back with the call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub native: Option<String>,
+}
+
+impl Message {
+    /// A user message of plain text.
+    pub fn user(text: impl Into<String>) -> Self {
+        Self::User(vec![Part::Text(text.into())])
+    }
+
+    /// What the model is given to read. A reply has no such parts.
+    pub fn parts(&self) -> &[Part] {
+        match self {
+            Self::User(parts) | Self::Result { parts, .. } => parts,
+            Self::Model(_) => &[],
+        }
+    }
 }
 
 impl Reply {
