@@ -1,1 +1,5 @@
-//! Tests of `llm`.
+//! The model layer, against the scripted server on every protocol.
+
+mod conversation;
+mod failures;
+mod turns;
