@@ -317,7 +317,7 @@ impl Scanner {
             return self.enter(Mode::Word { start, in_escape: opens_escape || (in_escape && c != '}') }, c.len_utf8());
         }
         if !matches!(word, "else" | "catch" | "finally")
-            && let Some(event) = self.propose(matches!(word, "in" | "instanceof"))
+            && let Some(event) = self.propose(matches!(word, "in" | "instanceof" | "from"))
         {
             return Some(event);
         }
@@ -346,11 +346,11 @@ impl Scanner {
         match word {
             "if" | "for" | "while" | "with" | "switch" | "catch" => Last::Control,
             "await" if last == Last::Control => Last::Control,
-            "else" | "do" | "try" | "finally" | "export" => Last::Opening,
+            "else" | "do" | "try" | "finally" => Last::Opening,
             "return" | "break" | "continue" | "debugger" | "yield" => Last::Pause,
             "of" if last == Last::Value && frame.closer == ')' => Last::Operator,
-            "await" | "case" | "const" | "delete" | "extends" | "function" | "in" | "instanceof" | "new" | "throw"
-            | "typeof" | "var" | "void" => Last::Operator,
+            "await" | "case" | "const" | "delete" | "export" | "extends" | "function" | "in" | "instanceof" | "new"
+            | "throw" | "typeof" | "var" | "void" => Last::Operator,
             "class" => Last::Class,
             "let" => Last::Let,
             _ => Last::Value,
