@@ -2,6 +2,7 @@
 
 mod fs;
 mod machine;
+mod search;
 mod sh;
 mod store;
 mod tree;
@@ -65,10 +66,9 @@ impl Host {
 
     /// What a program of this host's role starts with.
     pub fn setup(self: &Arc<Self>, cancel: CancellationToken) -> Setup {
-        let mut globals: Vec<Global> = vec![store::global(self)];
-        globals.extend(fs::global(self));
+        let mut globals: Vec<Global> = vec![store::global(self), fs::global(self)];
         if self.role != Role::Planner {
-            globals.extend(sh::global(self));
+            globals.push(sh::global(self));
             globals.extend(tree::global(self));
         }
         *self.cancel.lock() = cancel.clone();

@@ -5,7 +5,6 @@
 
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
 
@@ -83,7 +82,6 @@ impl FilesError {
 /// The files below one folder. Paths are relative to it, or absolute and inside it. Cheap to clone.
 #[derive(Debug, Clone)]
 pub struct Files {
-    pub(super) dir: Arc<Dir>,
     root: PathBuf,
     access: Access,
     read_only: Vec<PathBuf>,
@@ -94,9 +92,9 @@ impl Files {
     /// Opens a folder that exists.
     pub fn open(root: impl AsRef<Path>, access: Access) -> Result<Self, FilesError> {
         about(root.as_ref(), |root| {
-            let root = root.canonicalize()?;
-            let dir = Arc::new(Dir::open_ambient_dir(&root, cap_std::ambient_authority())?);
-            Ok(Self { dir, root, access, read_only: Vec::new(), hidden: Vec::new() })
+            let files = Self { root: root.canonicalize()?, access, read_only: Vec::new(), hidden: Vec::new() };
+            files.dir()?;
+            Ok(files)
         })
     }
 
@@ -122,14 +120,14 @@ impl Files {
     pub fn resolve(&self, path: impl AsRef<Path>) -> Result<PathBuf, FilesError> {
         about(path.as_ref(), |path| {
             let inside = self.locate(path)?;
-            let metadata = self.dir.metadata(or_dot(&inside))?;
+            let metadata = self.dir()?.metadata(or_dot(&inside))?;
             if metadata.is_file() || metadata.is_dir() { Ok(self.root.join(inside)) } else { Err(Problem::Special) }
         })
     }
 
     /// Whether a path leads to something inside the root.
     pub fn exists(&self, path: impl AsRef<Path>) -> bool {
-        self.locate(path.as_ref()).is_ok_and(|inside| self.dir.exists(or_dot(&inside)))
+        self.locate(path.as_ref()).is_ok_and(|inside| self.dir().is_ok_and(|dir| dir.exists(or_dot(&inside))))
     }
 
     /// Opens a regular file, of any size, for reading.
@@ -163,8 +161,8 @@ impl Files {
             let inside = self.locate(path)?;
             self.may_change(&inside)?;
             let (Some(parent), Some(name)) = (inside.parent(), inside.file_name()) else { return Err(Problem::Folder) };
-            self.dir.create_dir_all(parent)?;
-            let folder = self.dir.open_dir(or_dot(parent))?;
+            self.dir()?.create_dir_all(parent)?;
+            let folder = self.dir()?.open_dir(or_dot(parent))?;
             let permissions = match folder.symlink_metadata(name) {
                 Ok(old) if old.is_dir() => return Err(Problem::Folder),
                 Ok(old) if old.is_file() => Some(old.permissions()),
@@ -196,9 +194,14 @@ impl Files {
             if holds_protected || inside.as_os_str().is_empty() {
                 return Err(Problem::ReadOnly);
             }
-            let is_folder = self.dir.symlink_metadata(&inside)?.is_dir();
-            Ok(if is_folder { self.dir.remove_dir_all(&inside) } else { self.dir.remove_file(&inside) }?)
+            let is_folder = self.dir()?.symlink_metadata(&inside)?.is_dir();
+            Ok(if is_folder { self.dir()?.remove_dir_all(&inside) } else { self.dir()?.remove_file(&inside) }?)
         })
+    }
+
+    /// Opened for each use, since a checkout may replace the folder.
+    pub(super) fn dir(&self) -> io::Result<Dir> {
+        Dir::open_ambient_dir(&self.root, cap_std::ambient_authority())
     }
 
     fn locate(&self, path: &Path) -> Result<PathBuf, Problem> {
@@ -222,7 +225,7 @@ impl Files {
         // Opening a named pipe would otherwise wait for a writer.
         let flags = libc::O_NONBLOCK | libc::O_NOCTTY;
         let file =
-            self.dir.open_with(or_dot(&self.locate(path)?), OpenOptions::new().read(true).custom_flags(flags))?;
+            self.dir()?.open_with(or_dot(&self.locate(path)?), OpenOptions::new().read(true).custom_flags(flags))?;
         match file.metadata()? {
             metadata if metadata.is_file() => Ok(file.into_std()),
             metadata if metadata.is_dir() => Err(Problem::Folder),

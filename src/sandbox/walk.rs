@@ -35,7 +35,8 @@ impl Files {
     }
 
     fn descend(&self, folder: &Path, ignores: &mut Vec<Gitignore>, found: &mut Vec<PathBuf>) -> Result<(), Problem> {
-        let entries: Vec<_> = self.dir.read_dir(or_dot(folder))?.flatten().collect();
+        let dir = self.dir()?;
+        let entries: Vec<_> = dir.read_dir(or_dot(folder))?.flatten().collect();
         ignores.push(self.ignores_in(folder));
         for entry in entries {
             let (name, Ok(kind)) = (entry.file_name(), entry.file_type()) else { continue };
@@ -48,7 +49,7 @@ impl Files {
             }
             if kind.is_file() {
                 found.push(path);
-            } else if kind.is_dir() && ignores.len() < MAX_DEPTH && !self.dir.exists(path.join("pyvenv.cfg")) {
+            } else if kind.is_dir() && ignores.len() < MAX_DEPTH && !dir.exists(path.join("pyvenv.cfg")) {
                 // A folder that has just gone, or cannot be read, is no reason to list nothing.
                 let _ = self.descend(&path, ignores, found);
             }
@@ -58,10 +59,7 @@ impl Files {
     }
 
     fn ignores_in(&self, folder: &Path) -> Gitignore {
-        let file = folder.join(".gitignore");
-        let Some(bytes) = self.dir.is_file(&file).then(|| self.read(&file).ok()).flatten() else {
-            return Gitignore::empty();
-        };
+        let Ok(bytes) = self.read(folder.join(".gitignore")) else { return Gitignore::empty() };
         let mut builder = GitignoreBuilder::new(or_dot(folder));
         for line in encoding_rs::UTF_8.decode(&bytes).0.lines() {
             // Git passes over a line that it cannot parse.

@@ -101,3 +101,11 @@ fn a_walk_lists_only_source() {
     assert_eq!(files.walk().unwrap(), [".gitignore", "src/.gitignore", source[0], source[1]].map(Path::new));
     assert_eq!(files.walk_from("dist").unwrap(), [Path::new("dist/b.js")]);
 }
+
+#[test]
+fn a_root_that_was_replaced_is_still_the_root() {
+    let (machine, files) = files();
+    std::fs::remove_dir_all(&machine.app).unwrap();
+    write(&machine.app.join("new"), "restored");
+    assert_eq!(files.read_text("new").unwrap(), "restored");
+}

@@ -15,6 +15,8 @@ macro_rules! under {
 
 mod files;
 mod guards;
+mod host_fs;
+mod host_sh;
 mod machine;
 mod processes;
 mod users;
