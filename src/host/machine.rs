@@ -48,7 +48,7 @@ impl Machine {
 
     /// A sandbox on `root` with a home of its own, from which all other scratch space is hidden.
     pub fn sandbox(&self, root: &Path, adjust: impl FnOnce(&mut Policy)) -> Result<Sandbox, sandbox::Error> {
-        let cache = config::cache_dir().filter(|dir| fs::create_dir_all(dir).is_ok());
+        let cache = config::cache_dir().map(|dir| dir.join("packages")).filter(|dir| fs::create_dir_all(dir).is_ok());
         let mut policy = Policy::new(root, self.scratch(), cache.unwrap_or_else(|| self.scratch.path().join("cache")));
         policy.hidden.push(self.scratch.path().to_owned());
         adjust(&mut policy);

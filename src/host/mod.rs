@@ -34,6 +34,8 @@ pub struct Host {
     pending: Mutex<Vec<Block>>,
     pictures: Mutex<Vec<Vec<u8>>>,
     trouble: Mutex<Option<String>>,
+    /// Last, so that its scratch space outlives what runs in it.
+    _machine: Arc<Machine>,
 }
 
 /// What a program left with its host.
@@ -49,7 +51,7 @@ pub struct Aftermath {
 
 impl Host {
     /// A host on the sandbox's root. Only the generator's can write there with `fs`.
-    pub fn new(role: Role, sandbox: Sandbox, machine: &Machine) -> Result<Arc<Self>, FilesError> {
+    pub fn new(role: Role, sandbox: Sandbox, machine: &Arc<Machine>) -> Result<Arc<Self>, FilesError> {
         let files = sandbox.files(if role == Role::Generator { Access::ReadWrite } else { Access::ReadOnly })?;
         Ok(Arc::new(Self {
             role,
@@ -61,6 +63,7 @@ impl Host {
             pending: Mutex::default(),
             pictures: Mutex::default(),
             trouble: Mutex::default(),
+            _machine: Arc::clone(machine),
         }))
     }
 

@@ -63,6 +63,8 @@ pub struct Trace {
     pub phase: Option<Phase>,
     /// For each gesture of `act` or `control`, whether it was an input and not a navigation.
     gestures: Vec<bool>,
+    /// The gesture that was left out.
+    pub left_out: Option<usize>,
     /// Whether `assert` read from the app.
     pub read: bool,
     /// Whether `assert` ran an assertion.
@@ -81,8 +83,20 @@ pub struct Trace {
 #[derive(Debug, Default)]
 pub struct Watch {
     trace: Trace,
-    leave_out: Option<usize>,
+    omit: Omit,
     held: usize,
+}
+
+/// Which gestures of `act` are not sent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Omit {
+    /// All are sent.
+    #[default]
+    Nothing,
+    /// The one at this place.
+    One(usize),
+    /// None is sent, so that they can be counted without effect.
+    All,
 }
 
 impl Trace {
@@ -93,9 +107,9 @@ impl Trace {
 }
 
 impl Watch {
-    /// A watch for a run that leaves out this gesture of `act`, if any.
-    pub fn leaving_out(gesture: Option<usize>) -> Self {
-        Self { leave_out: gesture, ..Self::default() }
+    /// A watch for one run of a check.
+    pub fn new(omit: Omit) -> Self {
+        Self { omit, ..Self::default() }
     }
 
     /// What has been seen so far.
@@ -164,7 +178,11 @@ impl Watch {
             Effect::Release => self.held = self.held.saturating_sub(1),
             _ => {}
         }
-        self.leave_out != Some(self.trace.gestures.len() - 1)
+        let gesture = self.trace.gestures.len() - 1;
+        if self.omit == Omit::One(gesture) {
+            self.trace.left_out = Some(gesture);
+        }
+        ![Omit::All, Omit::One(gesture)].contains(&self.omit)
     }
 
     fn refuse(&mut self, reason: String) -> Result<bool, Fault> {
@@ -190,13 +208,13 @@ mod tests {
 
     /// Which calls of `act` the knockout still makes.
     fn knocked_out(act: &[Effect]) -> Vec<bool> {
-        let run = |gesture| {
-            let mut watch = Watch::leaving_out(gesture);
+        let run = |omit| {
+            let mut watch = Watch::new(omit);
             watch.enter(Phase::Act);
             let made: Vec<bool> = act.iter().map(|effect| watch.admit(*effect, "it").unwrap()).collect();
             (made, watch.trace().last_input())
         };
-        run(run(None).1).0
+        run(Omit::One(run(Omit::All).1.unwrap())).0
     }
 
     #[test]
