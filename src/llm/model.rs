@@ -35,7 +35,7 @@ impl Default for Options {
 pub struct Model {
     spec: String,
     facts: Facts,
-    cut: bool,
+    pub(super) cut: bool,
     pub(super) dialect: Dialect,
     pub(super) endpoint: Arc<Endpoint>,
     pub(super) runtime: Handle,

@@ -1,5 +1,6 @@
 //! The providers, as a table: where each is, which variables set it up, and how it departs from its protocol.
 
+use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -33,16 +34,34 @@ impl FromStr for Effort {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Protocol {
+/// A wire protocol. It prints as `anthropic-messages`, `openai-responses` or `openai-chat`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Protocol {
+    /// Anthropic's Messages.
+    #[serde(rename = "anthropic-messages")]
     Messages,
+    /// OpenAI's Responses.
+    #[serde(rename = "openai-responses")]
     Responses,
+    /// Chat Completions.
+    #[serde(rename = "openai-chat")]
     Chat,
 }
 
+impl fmt::Display for Protocol {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
 impl Protocol {
+    /// The protocol that `provider/name` speaks.
+    pub fn of(spec: &str) -> Result<Self, SetupError> {
+        Ok(Provider::of(spec)?.0.protocol)
+    }
+
     /// Where replies are generated, below an endpoint's base.
-    pub fn path(self) -> &'static str {
+    pub(super) fn path(self) -> &'static str {
         match self {
             Self::Messages => "/v1/messages",
             Self::Responses => "/responses",

@@ -16,7 +16,7 @@ pub const PROTOCOLS: [&str; 3] = ["anthropic/m", "openai/m", "compatible/m"];
 /// The protocols, and Responses with a free-form tool.
 pub const DIALECTS: [&str; 4] = ["anthropic/m", "openai/m", "compatible/m", "openai/gpt-6.2-sol"];
 
-static RUNTIME: LazyLock<Runtime> =
+pub static RUNTIME: LazyLock<Runtime> =
     LazyLock::new(|| Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap());
 
 pub fn model(spec: &str, options: &Options, env: &[(&str, &str)], catalog: &Catalog) -> Result<Model, SetupError> {
@@ -32,7 +32,7 @@ pub struct Conversation {
     pub cancel: CancellationToken,
     /// The deltas of the latest turn, as lines of JSON.
     pub spool: Arc<Mutex<Vec<String>>>,
-    name: String,
+    pub name: String,
 }
 
 impl Conversation {

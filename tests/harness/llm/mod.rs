@@ -2,4 +2,8 @@
 
 mod conversation;
 mod failures;
+mod gateway;
+mod probe;
+mod providers;
+mod setup;
 mod turns;

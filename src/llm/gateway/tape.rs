@@ -1,0 +1,114 @@
+//! Recording an app's calls, and playing the replies back in the same order.
+
+use std::collections::VecDeque;
+use std::sync::Mutex;
+
+use serde::{Deserialize, Serialize};
+use tokio::sync::oneshot;
+use tokio_util::sync::CancellationToken;
+
+use super::admission::Call;
+use super::answer::Answer;
+use super::lock;
+use crate::llm::Protocol;
+
+/// The replies that an app got, in the order of its calls. It holds no request, key or address.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Tape {
+    entries: Vec<Entry>,
+}
+
+impl Tape {
+    /// Whether the app made no call.
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Entry {
+    api: Protocol,
+    stream: bool,
+    answer: Answer,
+}
+
+/// What happened while a tape was in.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Playback {
+    /// What was recorded. It is empty after a replay.
+    pub tape: Tape,
+    /// Whether a call went unanswered through no fault of the app: the tape had no reply for it, or, in recording,
+    /// the provider failed or the budget was spent. What the app did then proves nothing.
+    pub missed: bool,
+}
+
+/// Where the reply to one call is recorded. Dropping it unused marks the call as unanswered.
+pub(super) type Track = oneshot::Sender<Answer>;
+
+pub(super) enum Cue {
+    Live(Option<Track>),
+    Play(Answer),
+    Miss,
+}
+
+#[derive(Default)]
+enum Mode {
+    #[default]
+    Live,
+    Record(Vec<(Protocol, bool, oneshot::Receiver<Answer>)>),
+    Replay {
+        left: VecDeque<Entry>,
+        missed: bool,
+    },
+}
+
+/// The state of one line.
+#[derive(Default)]
+pub(super) struct Deck {
+    mode: Mutex<Mode>,
+    pub closed: CancellationToken,
+}
+
+impl Deck {
+    pub fn record(&self) {
+        *lock(&self.mode) = Mode::Record(Vec::new());
+    }
+
+    pub fn replay(&self, tape: Tape) {
+        *lock(&self.mode) = Mode::Replay { left: tape.entries.into(), missed: false };
+    }
+
+    pub fn cue(&self, call: &Call) -> Cue {
+        match &mut *lock(&self.mode) {
+            Mode::Live => Cue::Live(None),
+            Mode::Record(calls) => {
+                let (track, answer) = oneshot::channel();
+                calls.push((call.protocol, call.streams, answer));
+                Cue::Live(Some(track))
+            }
+            Mode::Replay { left, missed } => {
+                let entry = left.pop_front().filter(|entry| (entry.api, entry.stream) == (call.protocol, call.streams));
+                *missed |= entry.is_none();
+                entry.map_or(Cue::Miss, |entry| Cue::Play(entry.answer))
+            }
+        }
+    }
+
+    pub async fn eject(&self, cancel: &CancellationToken) -> Playback {
+        let mode = std::mem::take(&mut *lock(&self.mode));
+        let mut playback = Playback::default();
+        match mode {
+            Mode::Live => {}
+            Mode::Replay { missed, .. } => playback.missed = missed,
+            Mode::Record(calls) => {
+                for (api, stream, answer) in calls {
+                    let answer = cancel.run_until_cancelled(answer).await.and_then(Result::ok);
+                    playback.missed |= answer.is_none();
+                    playback.tape.entries.extend(answer.map(|answer| Entry { api, stream, answer }));
+                }
+            }
+        }
+        playback
+    }
+}
