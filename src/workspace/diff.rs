@@ -1,0 +1,122 @@
+//! What changed in `app/`: as a list of files, and as a patch of bounded length.
+
+use std::fmt;
+
+use git2::{Delta, DiffOptions, Patch, Tree};
+use serde::{Deserialize, Serialize};
+
+use super::store::Store;
+use super::{APP, Error, Workspace, scan};
+use crate::domain::id::Commit;
+
+/// Files that tools write, whose lines tell a reader nothing.
+const LOCK_FILES: [&str; 6] = ["package-lock.json", "pnpm-lock.yaml", "yarn.lock", "uv.lock", "Cargo.lock", "go.sum"];
+/// Larger files are compared as binary, which keeps a diff quick.
+const MAX_TEXT_BYTES: i64 = 2 << 20;
+
+/// One changed file.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Change {
+    /// Relative to the app's folder.
+    pub path: String,
+    /// What happened to it.
+    pub kind: ChangeKind,
+    /// Lines added; none for a binary file.
+    pub added: usize,
+    /// Lines removed; none for a binary file.
+    pub removed: usize,
+}
+
+/// What happened to a file. A renamed file is one deleted and one added.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ChangeKind {
+    /// It is new.
+    Added,
+    /// Its contents, type or mode changed.
+    Modified,
+    /// It is gone.
+    Deleted,
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let Self { path, added, removed, .. } = self;
+        match self.kind {
+            ChangeKind::Added => write!(formatter, "{path} (new, +{added})"),
+            ChangeKind::Modified => write!(formatter, "{path} (+{added} -{removed})"),
+            ChangeKind::Deleted => write!(formatter, "{path} (deleted)"),
+        }
+    }
+}
+
+impl Workspace {
+    /// The files of `app/` that differ between two commits, by path.
+    pub fn changes(&self, from: &Commit, to: &Commit) -> Result<Vec<Change>, Error> {
+        let store = self.store()?;
+        changes(&store, &store.app_at(from)?, Some(&store.app_at(to)?))
+    }
+
+    /// What the next commit would change in `app/`. Writes nothing.
+    pub fn uncommitted(&self) -> Result<Vec<Change>, Error> {
+        let store = self.store()?;
+        let objects = store.repo.odb()?;
+        let _in_memory = objects.add_new_mempack_backend(i32::MAX)?;
+        let root = store.repo.find_tree(scan::run_folder(&store, &self.dir)?.tree)?;
+        changes(&store, &store.app_at(&"HEAD".into())?, store.subtree(root.get_name(APP).as_ref())?.as_ref())
+    }
+
+    /// A unified diff of `app/` between two commits, of at most `max_bytes` plus a last line that counts what was left
+    /// out: lock files, and each file that did not fit whole.
+    pub fn patch(&self, from: &Commit, to: &Commit, max_bytes: usize) -> Result<String, Error> {
+        let store = self.store()?;
+        let (mut text, mut left_out) = (String::new(), 0);
+        each_file(&store, &store.app_at(from)?, Some(&store.app_at(to)?), |change, patch| {
+            let is_lock_file = change.path.rsplit('/').next().is_some_and(|name| LOCK_FILES.contains(&name));
+            let bytes = patch.to_buf()?;
+            let part = String::from_utf8_lossy(&bytes);
+            if is_lock_file || text.len() + part.len() > max_bytes {
+                left_out += 1;
+            } else {
+                text.push_str(&part);
+            }
+            Ok(())
+        })?;
+        if left_out > 0 {
+            text.push_str(&format!("[changed files not shown: {left_out}]\n"));
+        }
+        Ok(text)
+    }
+}
+
+fn changes(store: &Store, old: &Tree, new: Option<&Tree>) -> Result<Vec<Change>, Error> {
+    let mut changes = Vec::new();
+    each_file(store, old, new, |change, _| {
+        changes.push(change);
+        Ok(())
+    })?;
+    Ok(changes)
+}
+
+fn each_file(
+    store: &Store,
+    old: &Tree,
+    new: Option<&Tree>,
+    mut visit: impl FnMut(Change, &mut Patch) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let mut options = DiffOptions::new();
+    options.include_typechange(true).max_size(MAX_TEXT_BYTES);
+    let diff = store.repo.diff_tree_to_tree(Some(old), new, Some(&mut options))?;
+    for (index, delta) in diff.deltas().enumerate() {
+        let Some(mut patch) = Patch::from_diff(&diff, index)? else { continue };
+        let (_, added, removed) = patch.line_stats()?;
+        let kind = match delta.status() {
+            Delta::Added => ChangeKind::Added,
+            Delta::Deleted => ChangeKind::Deleted,
+            _ => ChangeKind::Modified,
+        };
+        let path = String::from_utf8_lossy(delta.new_file().path_bytes().unwrap_or_default()).into_owned();
+        visit(Change { path, kind, added, removed }, &mut patch)?;
+    }
+    Ok(())
+}
