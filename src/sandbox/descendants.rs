@@ -63,11 +63,12 @@ fn table() -> Vec<String> {
 #[cfg(not(target_os = "linux"))]
 fn table() -> Vec<String> {
     use std::process::{Command, Stdio};
-    let Ok(ps) = Command::new("/bin/ps").args(["-axo", "pid=,state=,ppid="]).stdout(Stdio::piped()).spawn() else {
+    let Ok(mut ps) = Command::new("/bin/ps").args(["-axo", "pid=,state=,ppid="]).stdout(Stdio::piped()).spawn() else {
         return Vec::new();
     };
-    // The supervisor's own waiting thread reaps `ps`, which is no part of the answer.
     let own_row = format!("{} ", ps.id());
-    let text = ps.stdout.and_then(|output| io::read_to_string(output).ok()).unwrap_or_default();
+    let text = ps.stdout.take().and_then(|output| io::read_to_string(output).ok()).unwrap_or_default();
+    // The supervisor's waiting thread may have reaped it first.
+    let _ = ps.wait();
     text.lines().filter(|row| !row.trim_start().starts_with(&own_row)).map(str::to_owned).collect()
 }

@@ -18,6 +18,8 @@ pub fn wrapper(view: &View) -> Vec<String> {
             profile += &format!("({verdict} {operations} (subpath (param \"P{index}\")))\n");
         }
     }
+    // Resolving a path looks at every folder above it, hidden ones too.
+    profile += "(allow file-read-metadata)\n";
     words.extend(["-p".to_owned(), profile, "--".to_owned()]);
     words
 }
@@ -31,7 +33,7 @@ mod tests {
         let rules = [("/a\")/.git".into(), Reach::Read), ("/a\")".into(), Reach::Write)];
         let words = wrapper(&View { rules: rules.into(), ..View::default() });
         assert_eq!(words[1..5], ["-D", "P0=/a\")", "-D", "P1=/a\")/.git"]);
-        let last = words[6].lines().last().unwrap();
+        let last = words[6].lines().nth_back(1).unwrap();
         assert!(last.starts_with("(deny file-write*") && last.contains("\"P1\""), "{last}");
         assert!(!words[6].contains("/a\""));
     }
