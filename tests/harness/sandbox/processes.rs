@@ -38,6 +38,16 @@ fn daemon() -> (TcpListener, String) {
     (listener, script)
 }
 
+fn accept(listener: &TcpListener) -> TcpStream {
+    listener.set_nonblocking(true).unwrap();
+    let mut connection = None;
+    wait_until(|| {
+        connection = listener.accept().ok();
+        connection.is_some()
+    });
+    connection.unwrap().0
+}
+
 #[track_caller]
 fn assert_ends(mut connection: TcpStream) {
     connection.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
@@ -72,7 +82,7 @@ fn a_flood_is_stopped_and_bounded(machine: &Machine) {
 fn a_daemon_ends_with_its_command(machine: &Machine) {
     let (listener, script) = daemon();
     machine.ok(&script);
-    assert_ends(listener.accept().unwrap().0);
+    assert_ends(accept(&listener));
 }
 
 fn cancelling_ends_the_whole_tree(machine: &Machine) {
@@ -80,7 +90,7 @@ fn cancelling_ends_the_whole_tree(machine: &Machine) {
     let cancel = CancellationToken::new();
     std::thread::scope(|scope| {
         let running = scope.spawn(|| machine.sandbox.run(&Command::new(script + "; sleep 600"), &cancel));
-        let connection = listener.accept().unwrap().0;
+        let connection = accept(&listener);
         cancel.cancel();
         assert!(matches!(running.join().unwrap(), Err(Error::Cancelled)));
         assert_ends(connection);
@@ -92,7 +102,7 @@ fn a_service_outlives_its_thread_and_ends_on_drop(machine: &Machine) {
     let command = Command::new(script + "; until [ -e go ]; do sleep 0.01; done; echo alive; sleep 600");
     let sandbox = machine.sandbox.clone();
     let mut service = std::thread::spawn(move || sandbox.spawn(&command).unwrap()).join().unwrap();
-    let connection = listener.accept().unwrap().0;
+    let connection = accept(&listener);
     machine.ok("touch go");
     wait_until(|| service.logs() == "alive\n");
     assert_eq!(service.try_wait(), None);
@@ -118,7 +128,7 @@ fn a_service_that_dies_leaves_its_whole_log(machine: &Machine) {
 fn signalling_its_own_group_does_not_reach_the_supervisor(machine: &Machine) {
     let (listener, script) = daemon();
     assert_eq!(machine.sh(&(script + "; kill -9 0")).code, 137);
-    assert_ends(listener.accept().unwrap().0);
+    assert_ends(accept(&listener));
 }
 
 /// The test runs itself again as the harness that is to be killed, with its whole process group.
@@ -143,7 +153,7 @@ fn nothing_outlives_a_harness_that_is_killed(machine: &Machine) {
     wait_until(|| machine.app.join("up").exists());
     kill_process_group(Pid::from_child(&victim), Signal::KILL).unwrap();
     victim.wait().unwrap();
-    assert_ends(listener.accept().unwrap().0);
+    assert_ends(accept(&listener));
 }
 
 #[test]
