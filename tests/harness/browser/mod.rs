@@ -1,1 +1,4 @@
-//! Tests of `browser`.
+//! The browser, on real Chromium and pages served from this process.
+
+mod lifecycle;
+mod site;

@@ -1,0 +1,253 @@
+//! Reading the page: values, assertions, outlines, sound and news.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use similar::{ChangeTag, TextDiff};
+
+use super::call::{Depth, Op};
+use super::monitor::Seen;
+use super::tab::Health;
+use super::{
+    Dialog, DialogAnswer, Download, Error, ErrorKind, Incident, Locator, Matcher, News, Query, Rect, Result, Session,
+};
+
+/// The most bytes in a snapshot.
+const SNAPSHOT_LIMIT: usize = 8 * 1024;
+const MOST_CHANGES: usize = 12;
+const LONGEST_LISTENING: Duration = Duration::from_secs(60);
+/// How long a page may stay empty while it starts, before the news calls it blank.
+const BLANK_PATIENCE: Duration = Duration::from_secs(1);
+
+/// The answer to a [`Query`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Reading {
+    /// No such attribute, or no box.
+    Nothing,
+    /// A state.
+    Flag(bool),
+    /// A count.
+    Count(u32),
+    /// A text, a value or an attribute.
+    Text(String),
+    /// The text of each match.
+    Texts(Vec<String>),
+    /// A box in the window.
+    Box(Rect),
+}
+
+/// What the page sent to the speakers.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Sound {
+    /// Whether nothing rose above -60 dB.
+    pub silent: bool,
+    /// The mean level, where 1 is full scale.
+    pub rms: f64,
+    /// The highest level.
+    pub peak: f64,
+    /// The fundamental of the loudest part, if it has one.
+    pub pitch_hz: Option<f64>,
+    /// When each new sound began.
+    pub onsets_ms: Vec<u32>,
+}
+
+/// An element's tag and attributes.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Markup {
+    /// In lower case.
+    pub tag: String,
+    /// As rendered.
+    pub attributes: BTreeMap<String, String>,
+}
+
+/// What a rendered element gives away about where it was written.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Clues {
+    /// The element itself.
+    #[serde(flatten)]
+    pub markup: Markup,
+    /// The start of its text.
+    pub text: String,
+    /// Nearest first.
+    pub ancestors: Vec<Markup>,
+    /// The React components around it, nearest first.
+    pub components: Vec<String>,
+    /// The selectors of the CSS rules that match it, in the order of the sheets.
+    pub selectors: Vec<String>,
+}
+
+/// The page at one moment, to compare a later one with.
+#[derive(Clone, Debug)]
+pub struct Mark(String);
+
+#[derive(Deserialize)]
+pub(super) struct View {
+    url: String,
+    title: String,
+    /// The part of the document that is in the window.
+    pub(super) window: Rect,
+    pub(super) height: f64,
+}
+
+impl Session {
+    /// Reads from a locator, once the page has settled.
+    pub fn read(&mut self, locator: &Locator, query: &Query) -> Result<Reading> {
+        self.prepare(Some(locator), Depth::Reading)?;
+        match self.call_on(locator, |steps| Op::Read { steps, query })? {
+            Reading::Box(rect) => {
+                Ok(Reading::Box(self.placements(locator)?.into_iter().fold(rect, |rect, at| at.rect(rect))))
+            }
+            reading => Ok(reading),
+        }
+    }
+
+    /// Tests until the matcher holds or the time-out is over. An empty locator is the page. Gives what matched.
+    pub fn assert(&mut self, locator: &Locator, matcher: &Matcher, negated: bool) -> Result<String> {
+        self.prepare(Some(locator), if matcher.may_hold_too_early(negated) { Depth::Action } else { Depth::Input })?;
+        self.call_on(locator, |steps| Op::Assert { steps, matcher, negated })
+    }
+
+    pub(super) fn view(&mut self) -> Result<View> {
+        self.prepare(None, Depth::Reading)?;
+        self.call(&Op::View)
+    }
+
+    /// The page's address.
+    pub fn url(&mut self) -> Result<String> {
+        Ok(self.view()?.url)
+    }
+
+    /// The page's title.
+    pub fn title(&mut self) -> Result<String> {
+        Ok(self.view()?.title)
+    }
+
+    /// A short outline of the page, or of one element.
+    pub fn snapshot(&mut self, locator: Option<&Locator>) -> Result<String> {
+        self.prepare(locator, Depth::Reading)?;
+        match locator {
+            Some(locator) => self.call_on(locator, |steps| Op::Snapshot { steps: Some(steps), limit: SNAPSHOT_LIMIT }),
+            None => self.call(&Op::Snapshot { steps: None, limit: SNAPSHOT_LIMIT }),
+        }
+    }
+
+    /// The controls on the page, in one line.
+    pub fn controls(&mut self) -> Result<String> {
+        self.prepare(None, Depth::Action)?;
+        self.call(&Op::Controls)
+    }
+
+    /// Remembers what the page shows.
+    pub fn mark(&mut self) -> Result<Mark> {
+        self.prepare(None, Depth::Action)?;
+        let outline: String = self.call(&Op::Snapshot { steps: None, limit: 4 * SNAPSHOT_LIMIT })?;
+        let outline = outline.replace(" [focused]", "").replace(", focused]", "]");
+        let url = self.tab(|tab| tab.url.clone())?;
+        Ok(Mark(format!("url {url}\n{outline}\n")))
+    }
+
+    /// The lines of the outline that have come (`+`) and gone (`-`) since a mark. Empty if none has.
+    pub fn changes_since(&mut self, mark: &Mark) -> Result<String> {
+        let now = self.mark()?;
+        let diff = TextDiff::from_lines(&mark.0, &now.0);
+        let changed = diff.iter_all_changes().filter(|change| change.tag() != ChangeTag::Equal);
+        let mut lines: Vec<_> = changed.map(|change| format!("{} {}", change.tag(), change.value().trim())).collect();
+        if lines.len() > MOST_CHANGES {
+            let more = lines.drain(MOST_CHANGES..).count();
+            lines.push(format!("and {more} more lines"));
+        }
+        Ok(lines.join("\n"))
+    }
+
+    /// What an element gives away about its source.
+    pub fn clues(&mut self, locator: &Locator) -> Result<Clues> {
+        self.prepare(Some(locator), Depth::Action)?;
+        self.call_on(locator, |steps| Op::Clues { steps })
+    }
+
+    /// Runs JavaScript in the page, with no user gesture. A function is called with the element, if any, and `arg`.
+    ///
+    /// `arg` and the result are JSON, and `None` stands for `undefined`.
+    pub fn evaluate(&mut self, on: Option<&Locator>, source: &str, arg: Option<&str>) -> Result<Option<String>> {
+        self.prepare(on, Depth::Reading)?;
+        let (frames, steps) = on.map(Locator::split).unzip();
+        let frames = frames.unwrap_or_default();
+        if let Some(locator) = on {
+            self.call_on::<Reading>(locator, |steps| Op::Read { steps, query: &Query::Box })?;
+        }
+        let op =
+            Op::Evaluate { steps, source, arg, timeout: self.options.timeout.max(Duration::from_secs(5)).as_millis() };
+        // It is never tried twice, since it may have had its effect.
+        let realm = self.realm_of(&frames, self.options.timeout)?.ok_or_else(|| Error::page("the frame is loading"))?;
+        let json: Option<Option<String>> = self.try_in(realm, &op, Duration::ZERO)?;
+        self.settle_within(&frames, Depth::Input, 0)?;
+        Ok(json.flatten())
+    }
+
+    /// Listens to the page, or to the frame of it that is loudest.
+    pub fn audio(&mut self, time: Duration) -> Result<Sound> {
+        if time > LONGEST_LISTENING {
+            return Err(Error::usage("listening takes at most 60,000 ms"));
+        }
+        self.prepare(None, Depth::Input)?;
+        let op = Op::Listen { ms: time.as_millis() };
+        let pending: Vec<_> = self
+            .own_realms()?
+            .into_iter()
+            .map(|realm| self.start_in(realm, &op, Duration::ZERO))
+            .collect::<Result<_>>()?;
+        let sounds: Vec<Option<Sound>> = pending.into_iter().map(|one| self.finish(one)).collect::<Result<_>>()?;
+        let loudest = sounds.into_iter().flatten().max_by(|a, b| a.peak.total_cmp(&b.peak));
+        loudest.ok_or_else(|| Error::page("the page was left while it was being listened to"))
+    }
+
+    /// Answers the next dialog this way instead of accepting it.
+    pub fn on_next_dialog(&mut self, answer: DialogAnswer) {
+        self.seen().record.next_answer = Some(answer);
+    }
+
+    /// The dialogs since the last reset.
+    pub fn dialogs(&mut self) -> Result<Vec<Dialog>> {
+        self.settle()?;
+        Ok(self.seen().record.dialogs.clone())
+    }
+
+    /// The files saved since the last reset. It waits for those that are arriving.
+    pub fn downloads(&mut self) -> Result<Vec<Download>> {
+        self.settle()?;
+        let have_arrived = |seen: &Seen| {
+            seen.record.announced_downloads.iter().all(|since| since.elapsed() > Duration::from_secs(3))
+                && seen.record.downloads.iter().all(|download| download.bytes.is_some())
+        };
+        self.wait_until(self.options.timeout, have_arrived)?;
+        Ok(self.seen().record.downloads.iter().filter(|download| download.bytes.is_some()).cloned().collect())
+    }
+
+    /// What has happened since the last call. If the page has been used, it first settles and is looked at.
+    pub fn news(&mut self) -> Result<News> {
+        if self.progress.used {
+            self.look_for_blank(BLANK_PATIENCE)?;
+        }
+        self.progress.used = false;
+        Ok(std::mem::take(&mut self.seen().record.unread))
+    }
+
+    /// Records a blank page, unless something shows within `patience`.
+    pub(super) fn look_for_blank(&mut self, patience: Duration) -> Result<()> {
+        let is_sound = self.seen().tabs.last().is_some_and(|tab| tab.health == Health::Sound);
+        if !self.progress.opened || !is_sound || self.pipe().is_closed() {
+            return Ok(());
+        }
+        let patience = if self.seen().network.blanked { Duration::ZERO } else { patience };
+        match self.settle().and_then(|()| self.call_within(&[], &Op::RequireContent, patience)) {
+            Err(Error { kind: ErrorKind::NoMatch, .. }) => self.seen().record.add(Incident::Blank),
+            // A crash or a hang is in the record already.
+            Err(Error { kind: ErrorKind::Page, .. }) => {}
+            other => other?,
+        }
+        Ok(())
+    }
+}
