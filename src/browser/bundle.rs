@@ -56,11 +56,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn no_two_files_define_the_same_function() {
+    fn no_two_files_define_the_same_name() {
         let mut names = HashSet::new();
         for line in SCRIPT.lines() {
-            if let Some(rest) = line.trim_start_matches("async ").strip_prefix("function") {
-                let name = rest.trim_start_matches(['*', ' ']).split('(').next().unwrap();
+            let mut words = line.trim_start_matches("async ").split([' ', '(', ';']);
+            if let (Some("function" | "function*" | "const" | "let" | "class"), Some(name)) = (words.next(), words.next()) {
                 assert!(names.insert(name), "{name} is defined twice");
             }
         }

@@ -44,7 +44,7 @@ async function evaluate(source, args, timeout) {
   }
 }
 
-const operations = {
+const answers = {
   async settle(/** @type {{ depth: Depth, frames: number }} */ { depth, frames }) {
     const missed = takeMiss();
     await settle(depth, frames);
@@ -125,7 +125,7 @@ function nextChange() {
 
 /**
  * Tries a call until it works, or until `wait` is over.
- * @param {{ op: keyof typeof operations }} call
+ * @param {{ op: keyof typeof answers }} call
  * @param {number} wait
  */
 async function run(call, wait) {
@@ -133,7 +133,7 @@ async function run(call, wait) {
   for (;;) {
     const tried = real.now();
     try {
-      return { done: (await /** @type {(call: unknown) => unknown} */ (operations[call.op])(call)) ?? null };
+      return { done: (await /** @type {(call: unknown) => unknown} */ (answers[call.op])(call)) ?? null };
     } catch (fault) {
       if (!(fault instanceof Fault)) throw fault;
       const cost = real.now() - tried;
