@@ -60,7 +60,9 @@ mod tests {
         let mut names = HashSet::new();
         for line in SCRIPT.lines() {
             let mut words = line.trim_start_matches("async ").split([' ', '(', ';']);
-            if let (Some("function" | "function*" | "const" | "let" | "class"), Some(name)) = (words.next(), words.next()) {
+            if let (Some("function" | "function*" | "const" | "let" | "class"), Some(name)) =
+                (words.next(), words.next())
+            {
                 assert!(names.insert(name), "{name} is defined twice");
             }
         }

@@ -12,6 +12,7 @@ use chromiumoxide::cdp::browser_protocol::input::EventDragIntercepted;
 use chromiumoxide::cdp::browser_protocol::page::{
     AddScriptToEvaluateOnNewDocumentParams, DialogType, EventFrameNavigated, EventJavascriptDialogOpening,
     EventWindowOpen, HandleJavaScriptDialogParams, RemoveScriptToEvaluateOnNewDocumentParams,
+    ResetNavigationHistoryParams,
 };
 use chromiumoxide::cdp::browser_protocol::target::{EventAttachedToTarget, EventDetachedFromTarget};
 use chromiumoxide::cdp::browser_protocol::{fetch, inspector, network};
@@ -210,6 +211,9 @@ impl Monitor {
             network::EventResponseReceived::IDENTIFIER
             | network::EventLoadingFinished::IDENTIFIER
             | network::EventLoadingFailed::IDENTIFIER => return network.note_outcome(event),
+            network::EventResponseReceivedExtraInfo::IDENTIFIER => {
+                record.announced_downloads.extend(tab.note_headers(event)?.then(Instant::now));
+            }
             EventConsoleApiCalled::IDENTIFIER => return console::console_error(event, tab, network),
             EventExceptionThrown::IDENTIFIER => {
                 let (id, incident) = console::page_error(event, tab, network)?;
@@ -260,7 +264,9 @@ impl Monitor {
         }
         seen.network.leave_document();
         seen.boot.seed = seen.boot.seed.wrapping_add(1);
-        seen.boot.fresh = false;
+        if std::mem::take(&mut seen.boot.fresh) {
+            self.pipe.tell(Some(&seen.tabs[index].session), &ResetNavigationHistoryParams::default());
+        }
         self.publish_boot(seen);
         let notice =
             || format!("a pop-up opened at {}; `page` is now that tab, until page.close()", abridge(&url, 200));

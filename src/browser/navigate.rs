@@ -132,10 +132,7 @@ impl Session {
         let moves = self.tab(|tab| tab.moves)?;
         let navigated = self.send(&NavigateParams::new(url))?.map_err(Error::page)?;
         match navigated.error_text.as_deref() {
-            _ if navigated.is_download == Some(true) => {
-                self.seen().record.announced_downloads.push(Instant::now());
-                return Ok(());
-            }
+            _ if navigated.is_download == Some(true) => return Ok(()),
             // An error status with no body is in the news, as one with a body is.
             None | Some("" | "net::ERR_HTTP_RESPONSE_CODE_FAILURE") => {}
             Some("net::ERR_ABORTED") => return Err(Error::page(format!("{url} gave no page, or led outside the app"))),

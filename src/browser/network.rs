@@ -29,6 +29,7 @@ struct RequestEvent {
     request_id: String,
     request: Request,
     frame_id: Option<String>,
+    network_id: Option<String>,
     #[serde(default, rename = "type", alias = "resourceType")]
     kind: Kind,
 }
@@ -124,7 +125,8 @@ impl Network {
 
     /// Lets a held request go on, or not.
     pub(super) fn decide(&mut self, pipe: &Pipe, tab: &mut Tab, event: &Event) -> Option<Incident> {
-        let RequestEvent { request_id, request: Request { url, method }, frame_id, kind } = event.parse()?;
+        let RequestEvent { request_id, request: Request { url, method }, frame_id, network_id, kind } =
+            event.parse()?;
         let session = Some(&tab.session);
         let is_page = kind == Kind::Document && frame_id.is_some_and(|frame| tab.is_main(&frame));
         // A map or a video from the public web may be embedded. Its content is never handed to the caller.
@@ -139,7 +141,7 @@ impl Network {
             return Some(Incident::Notice(format!("{method} {} was blocked: {why}", abridge(&url, 200))));
         }
         if is_page {
-            tab.phase = Phase::Fetching;
+            (tab.phase, tab.request) = (Phase::Fetching, network_id);
         }
         if is_page && self.blanked {
             let response_headers = Some(vec![HeaderEntry::new("content-type", "text/html")]);

@@ -29,6 +29,8 @@ pub(super) enum Phase {
     Requested(Instant),
     /// The server has not answered. The browser holds back all calls to the page.
     Fetching,
+    /// The server has answered. A page that loops in its first script never gets to say more.
+    Answered,
     Parsing,
     /// The document is parsed, and images and the like are loading.
     Loading(Instant),
@@ -39,7 +41,7 @@ impl Phase {
         match self {
             Self::Idle => false,
             Self::Requested(since) => since.elapsed() < Duration::from_secs(2),
-            Self::Fetching | Self::Parsing => true,
+            Self::Fetching | Self::Answered | Self::Parsing => true,
             // A slow picture or an outside host must not hold up a page that already works.
             Self::Loading(since) => since.elapsed() < Duration::from_secs(3),
         }
@@ -85,6 +87,14 @@ struct FrameEvent {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Headers {
+    request_id: String,
+    status_code: u16,
+    headers: HashMap<String, String>,
+}
+
+#[derive(Deserialize)]
 struct RealmCreated {
     context: RealmDescription,
 }
@@ -107,6 +117,8 @@ pub(super) struct Tab {
     pub(super) health: Health,
     /// Counts the navigations that have ended, however they did.
     pub(super) moves: u64,
+    /// The id of the request for its next document.
+    pub(super) request: Option<String>,
     /// By frame id.
     pub(super) realms: HashMap<String, Realm>,
     /// What an HTML drag that has just begun carries.
@@ -124,6 +136,7 @@ impl Tab {
             phase: Phase::Idle,
             health: Health::Sound,
             moves: 0,
+            request: None,
             realms: HashMap::new(),
             drag: None,
             boot_script: None,
@@ -163,6 +176,21 @@ impl Tab {
         Some((url, is_main))
     }
 
+    /// Takes the headers of a response. Gives whether they turn a navigation into a download.
+    pub(super) fn note_headers(&mut self, event: &Event) -> Option<bool> {
+        self.request.as_ref().filter(|_| self.phase == Phase::Fetching)?;
+        let Headers { request_id, status_code, headers } = event.parse()?;
+        if Some(request_id) != self.request || (300..400).contains(&status_code) {
+            return None;
+        }
+        self.phase = Phase::Answered;
+        let mut headers = headers.iter();
+        Some(
+            headers
+                .any(|(name, value)| name.eq_ignore_ascii_case("content-disposition") && value.starts_with("attach")),
+        )
+    }
+
     /// Takes the other events of loading and of frames.
     pub(super) fn follow(&mut self, event: &Event) -> Option<()> {
         let is_requested = matches!(self.phase, Phase::Requested(_));
@@ -181,7 +209,7 @@ impl Tab {
             // When a navigation is requested, it is the last document's loading that stops.
             EventFrameStoppedLoading::IDENTIFIER if !is_requested => {
                 main()?;
-                self.moves += u64::from(self.phase == Phase::Fetching);
+                self.moves += u64::from(matches!(self.phase, Phase::Fetching | Phase::Answered));
                 self.phase = Phase::Idle;
             }
             EventNavigatedWithinDocument::IDENTIFIER => {

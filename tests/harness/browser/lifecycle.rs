@@ -41,11 +41,11 @@ fn a_reset_leaves_no_storage_of_any_kind() {
     let site = Site::new(&[("/", include_str!("pages/storage.html")), ("/worker.js", "")]);
     let mut session = session(&site);
     let empty = eval(&mut session, "stored()");
-    assert_eq!(empty, "[0,0,0,0,0,0,0,0,2,1280]");
+    assert_eq!(empty, "[0,0,0,0,0,0,0,0,1,1280]");
     for _ in 0..2 {
         eval(&mut session, "store()");
         session.set_viewport(Size::PHONE).unwrap();
-        assert_eq!(eval(&mut session, "stored()"), "[3,1,1,1,1,1,1,4,3,390]");
+        assert_eq!(eval(&mut session, "stored()"), "[3,1,1,1,1,1,1,4,2,390]");
         session.reset(Start::default()).unwrap();
         assert_eq!(eval(&mut session, "stored()"), empty);
     }
