@@ -33,6 +33,8 @@ pub struct Slot {
     pub flaky: bool,
     /// A check that failed when it was written. It is tried on each new commit until it is admitted.
     pub candidate: Option<Check>,
+    /// The commits on which the [`current`](Self::current) check failed.
+    pub failed_on: Vec<Commit>,
     /// The attempt that counts on the commit under test.
     pub latest: Option<Attempt>,
 }
@@ -185,6 +187,7 @@ impl Slot {
 
     fn apply(&mut self, attempt: Attempt) {
         let passes = self.latest.as_ref().is_some_and(|latest| latest.ruling.outcome() == Outcome::Pass);
+        let is_other = attempt.check.as_ref().is_some_and(|check| Some(check) != self.current());
         match attempt.ruling {
             // A check that passes here is not displaced by one that proves nothing, nor silently by another.
             Ruling::Unproven if passes => return,
@@ -198,6 +201,12 @@ impl Slot {
             Ruling::Held => (self.last_good, self.flaky) = (Some(attempt.commit.clone()), false),
             Ruling::Flaky => self.flaky = true,
             Ruling::Regressed | Ruling::Stale | Ruling::Broken => {}
+        }
+        if is_other || attempt.ruling == Ruling::Unproven {
+            self.failed_on.clear();
+        }
+        if attempt.ruling.outcome() == Outcome::Fail {
+            self.failed_on.push(attempt.commit.clone());
         }
         self.latest = Some(attempt);
     }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde::de::value::{Error, StrDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::id::{self, FeatureId, ItemId};
@@ -129,7 +130,8 @@ impl Items {
     pub fn from_markdown(text: &str) -> Result<Self, (usize, String)> {
         static BULLET: LazyLock<Regex> = LazyLock::new(|| {
             let id = r"(?:\*\*([^*\s]+?):?\*\*:?|([\p{L}_.-]*\d[\w.-]*):)\s+";
-            Regex::new(&format!(r"^\s*(?:[-*+•]|\d+[.)])\s+(?:\[[ xX]\]\s+)?(?:{id})?(\S.*)$"))
+            let kind = r"\((?:[^\s,()]+, )?(action|presence|judged)\)\s+";
+            Regex::new(&format!(r"^\s*(?:[-*+•]|\d+[.)])\s+(?:\[[ xX]\]\s+)?(?:{id})?(?:{kind})?(\S.*)$"))
                 .expect("a valid pattern")
         });
         let (mut items, mut seen) = (Vec::<Item>::new(), HashSet::new());
@@ -147,7 +149,8 @@ impl Items {
                 if items.len() == written::MAX_ENTRIES {
                     return Err((index + 1, format!("there are more than the limit of {} items", items.len())));
                 }
-                items.push(Item { id: ItemId(id), behavior: bullet[3].trim().into(), ..Item::default() });
+                let kind = bullet.get(3).and_then(|kind| Kind::deserialize(StrDeserializer::<Error>::new(kind.as_str())).ok());
+                items.push(Item { id: ItemId(id), kind, behavior: bullet[4].trim().into(), ..Item::default() });
                 open = true;
             } else if fenced || is_rule || line.starts_with('#') {
                 open = false;

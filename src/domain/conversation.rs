@@ -48,6 +48,13 @@ pub struct Turn {
     pub submission: Option<Submission>,
 }
 
+impl Turn {
+    /// A turn that has cost nothing and left nothing.
+    pub fn new(reply: Reply, end: TurnEnd) -> Self {
+        Self { reply, answers: Vec::new(), bill: Bill::default(), end, store: None, pending_after: None, submission: None }
+    }
+}
+
 /// How a turn's program ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -106,6 +113,8 @@ pub enum Legacy {
 pub struct Conversation {
     /// Its fixed prefix.
     pub opening: Opening,
+    /// How many conversations its role has had, this one included.
+    pub number: u32,
     /// Its history.
     pub messages: Vec<Message>,
     /// How near its end it is.
@@ -136,7 +145,7 @@ impl Conversation {
             Talk::Opened(opening) => {
                 let legacy = self.bequest().filter(|_| self.opening.topic == opening.topic);
                 let (store, pending) = (self.store.take(), self.pending.take());
-                *self = Self { opening, legacy, store, pending, ..Self::default() };
+                *self = Self { opening, number: self.number + 1, legacy, store, pending, ..Self::default() };
             }
             Talk::Briefed(parts) => {
                 self.messages.push(Message::User(parts));
@@ -206,11 +215,7 @@ impl Conversation {
 
 /// The pictures in a message.
 pub fn pictures(message: &Message) -> impl Iterator<Item = &Picture> {
-    let parts = match message {
-        Message::User(parts) | Message::Result { parts, .. } => parts.as_slice(),
-        Message::Model(_) => &[],
-    };
-    parts.iter().filter_map(|part| match part {
+    message.parts().iter().filter_map(|part| match part {
         Part::Picture(picture) => Some(picture),
         Part::Text(_) => None,
     })

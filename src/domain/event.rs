@@ -54,6 +54,8 @@ pub enum Event {
     },
     /// The spec was written, or the user edited it.
     Specified(Spec),
+    /// The user edited the app, so the latest round is to be committed and judged again.
+    Amended,
     /// Work on a step began.
     Began(Step),
     /// Something was said in the conversation of the step at work.

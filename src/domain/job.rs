@@ -67,10 +67,14 @@ pub enum Mode {
 pub enum Origin {
     /// A git repository that gets the result as a branch.
     Repository {
-        /// Its folder.
+        /// The top of its working tree.
         path: PathBuf,
+        /// The app's folder within that.
+        folder: PathBuf,
         /// Its HEAD when the run began.
         head: Commit,
+        /// The run's commit that holds that.
+        imported: Commit,
     },
     /// A folder that was copied to be graded.
     Folder(PathBuf),
@@ -102,7 +106,7 @@ pub struct Settings {
     /// The model of each role that the job needs.
     pub models: BTreeMap<Role, ModelChoice>,
     /// An endpoint in place of the providers' own.
-    pub base_url: Option<String>,
+    pub base_url: Option<Endpoint>,
     /// How long a model may be silent, in seconds.
     pub idle_timeout: u64,
     /// Whether each program is buffered before it runs.
@@ -113,6 +117,15 @@ pub struct Settings {
     pub limits: Limits,
     /// The name of the sandbox in use, or none.
     pub sandbox: Option<String>,
+}
+
+/// An address for the models of one provider. No other provider's key is sent there.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Endpoint {
+    /// The address.
+    pub url: String,
+    /// The models that were in use when it was given, which decide the provider.
+    pub models: Vec<String>,
 }
 
 /// The model of one role.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::book::Slot;
 use super::contract::{Item, Kind};
 use super::id::ItemId;
 use super::job::Mode;
@@ -54,15 +55,28 @@ impl State {
         self.sprints.iter().filter_map(|sprint| sprint.contract.as_ref()).flat_map(|contract| &contract.items.0)
     }
 
+    fn retired(&self) -> HashSet<&ItemId> {
+        self.contracted().filter_map(|item| item.supersedes.as_ref()).collect()
+    }
+
     /// What must hold now: the items that no later one supersedes, and each finding that has an admitted check.
     pub fn items(&self) -> Vec<Item> {
-        let retired: HashSet<&ItemId> = self.contracted().filter_map(|item| item.supersedes.as_ref()).collect();
+        let retired = self.retired();
         let guarded = self.book.findings.iter().filter_map(|finding| {
             let check = self.book.slots.get(&finding.id)?.standing.as_ref()?;
             Some(Item { id: finding.id.clone(), behavior: check.behavior.clone(), ..Item::default() })
         });
         let contracted = self.contracted().cloned();
         contracted.chain(guarded).filter(|item| !retired.contains(&item.id)).collect()
+    }
+
+    /// The items and findings whose checks are replayed.
+    pub fn checked(&self) -> Vec<ItemId> {
+        let retired = self.retired();
+        let is_dropped = |id: &ItemId| self.book.findings.iter().any(|it| it.id == *id && it.closed.is_some());
+        let is_live = |id: &ItemId, slot: &Slot| slot.standing.is_some() || (slot.candidate.is_some() && !is_dropped(id));
+        let slots = self.book.slots.iter().filter(|(id, slot)| is_live(id, slot) && !retired.contains(id));
+        slots.map(|(id, _)| id.clone()).collect()
     }
 
     /// The judged items that passed in an earlier sprint. They are graded again only in the last one.

@@ -77,6 +77,10 @@ impl State {
             Event::Resumed(settings) => self.resume(settings),
             Event::Steering { id, text } => self.steering.push((id, text)),
             Event::Specified(spec) => self.specify(spec),
+            Event::Amended => {
+                (self.step_done, self.needs_commit) = (true, true);
+                self.update_round(|round| *round = Round { handover: round.handover.clone(), ..Round::default() });
+            }
             Event::Began(step) => self.begin(step),
             Event::Talk(talk) => self.talk(talk),
             Event::Wasted(bill) => self.ledger.charge(bill.into()),

@@ -94,6 +94,11 @@ pub fn exists(run_dir: &Path) -> bool {
     log::path(run_dir).is_file()
 }
 
+/// When a run's journal was last written to.
+pub fn last_written(run_dir: &Path) -> Option<std::time::SystemTime> {
+    log::path(run_dir).metadata().and_then(|file| file.modified()).ok()
+}
+
 /// The log of a run, held open for appending, with its fold.
 pub struct Journal {
     dir: PathBuf,
