@@ -20,6 +20,7 @@ pub mod host;
 
 pub mod tool;
 
+pub mod report;
 pub mod ui;
 
 pub mod cli;

@@ -8,6 +8,7 @@ mod app;
 mod browser;
 mod exec;
 mod llm;
+mod report;
 mod sandbox;
 mod script;
 mod tree;

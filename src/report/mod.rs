@@ -1,0 +1,1 @@
+//! `report.html`: a run as one page that needs no server and no network.
