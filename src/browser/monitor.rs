@@ -12,7 +12,7 @@ use chromiumoxide::cdp::browser_protocol::input::EventDragIntercepted;
 use chromiumoxide::cdp::browser_protocol::page::{
     AddScriptToEvaluateOnNewDocumentParams, DialogType, EventFrameNavigated, EventJavascriptDialogOpening,
     EventWindowOpen, HandleJavaScriptDialogParams, RemoveScriptToEvaluateOnNewDocumentParams,
-    ResetNavigationHistoryParams,
+   
 };
 use chromiumoxide::cdp::browser_protocol::target::{EventAttachedToTarget, EventDetachedFromTarget};
 use chromiumoxide::cdp::browser_protocol::{fetch, inspector, network};
@@ -264,9 +264,7 @@ impl Monitor {
         }
         seen.network.leave_document();
         seen.boot.seed = seen.boot.seed.wrapping_add(1);
-        if std::mem::take(&mut seen.boot.fresh) {
-            self.pipe.tell(Some(&seen.tabs[index].session), &ResetNavigationHistoryParams::default());
-        }
+        seen.boot.fresh = false;
         self.publish_boot(seen);
         let notice =
             || format!("a pop-up opened at {}; `page` is now that tab, until page.close()", abridge(&url, 200));

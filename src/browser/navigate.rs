@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use chromiumoxide::cdp::browser_protocol::page::{
-    GetNavigationHistoryParams, NavigateParams, NavigateToHistoryEntryParams, ReloadParams,
+    GetNavigationHistoryParams, NavigateParams, NavigateToHistoryEntryParams, ReloadParams, ResetNavigationHistoryParams,
 };
 use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
 use url::Url;
@@ -129,7 +129,9 @@ impl Session {
     }
 
     fn load(&mut self, url: &str) -> Result<()> {
-        let moves = self.tab(|tab| tab.moves)?;
+        // A tab's set-up is lost if it navigates before its process has taken it in.
+        self.ping()?;
+        let (moves, is_first) = self.tab(|tab| (tab.moves, tab.url == "about:blank"))?;
         let navigated = self.send(&NavigateParams::new(url))?.map_err(Error::page)?;
         match navigated.error_text.as_deref() {
             _ if navigated.is_download == Some(true) => return Ok(()),
@@ -139,7 +141,16 @@ impl Session {
             Some(why) => return Err(Error::page(format!("{url} did not load: {why}; app.logs() may say why"))),
         }
         self.progress.opened = true;
-        self.arrive(moves)
+        self.arrive(moves)?;
+        if is_first {
+            self.send(&ResetNavigationHistoryParams::default())?.ok();
+        }
+        Ok(())
+    }
+
+    /// Waits until the page has handled all that was sent to it, and finds out if it is stuck.
+    fn ping(&self) -> Result<()> {
+        self.send(&EvaluateParams::new("0")).map(drop)
     }
 
     fn travel<C: chromiumoxide::Command>(&mut self, command: &C) -> Result<()> {
@@ -165,7 +176,7 @@ impl Session {
             return Ok(());
         }
         // A page that is stuck is found out here, and not after a server's much longer time-out.
-        self.send(&EvaluateParams::new("0"))?.map_err(Error::page)?;
+        self.ping()?;
         self.send(&NavigateParams::new("about:blank"))?.map_err(Error::page)?;
         self.await_move(moves)?;
         self.wait_for_page(|seen| seen.tabs.last().is_none_or(|tab| !tab.phase.is_busy()))
@@ -188,7 +199,7 @@ impl Session {
             if began.elapsed() > SERVER_PATIENCE {
                 return Err(self.give_up_loading());
             }
-            self.send(&EvaluateParams::new("0"))?.ok();
+            self.ping()?;
         }
         if is_lost(&self.seen()) { Err(crashed()) } else { Ok(()) }
     }

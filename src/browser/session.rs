@@ -9,7 +9,6 @@ use chromiumoxide::cdp::browser_protocol::browser::{
     PermissionDescriptor, PermissionSetting, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
     SetPermissionParams,
 };
-use chromiumoxide::cdp::browser_protocol::page::ResetNavigationHistoryParams;
 use chromiumoxide::cdp::browser_protocol::storage::{ClearCookiesParams, ClearDataForOriginParams};
 use chromiumoxide::cdp::browser_protocol::target::{
     CloseTargetParams, CreateBrowserContextParams, CreateTargetParams, DisposeBrowserContextParams, SessionId,
@@ -223,7 +222,6 @@ impl Session {
         let visited = std::mem::take(&mut self.seen().record.visited);
         let clear = |origin| pipe.ask(Some(&tab), &ClearDataForOriginParams::new(origin, "all"));
         let storage: Vec<_> = visited.into_iter().map(clear).collect();
-        pipe.tell(Some(&tab), &ResetNavigationHistoryParams::default());
         if std::mem::replace(&mut self.seen().viewport, Size::DESKTOP) != Size::DESKTOP {
             pipe.tell(Some(&tab), &metrics(Size::DESKTOP));
         }

@@ -29,7 +29,7 @@ pub(super) enum Phase {
     Requested(Instant),
     /// The server has not answered. The browser holds back all calls to the page.
     Fetching,
-    /// The server has answered. A page that loops in its first script never gets to say more.
+    /// The server has answered, so any silence from here on is the page's.
     Answered,
     Parsing,
     /// The document is parsed, and images and the like are loading.
