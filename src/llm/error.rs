@@ -209,8 +209,9 @@ impl Complaint {
             (_, Some(401)) => ErrorKind::BadKey,
             (_, Some(400 | 403)) if says(&KEY_WORDS) => ErrorKind::BadKey,
             (_, Some(413)) => ErrorKind::Overflow,
+            // A request that is larger than a whole minute's allowance will never be let through.
+            (_, Some(429)) if !says(&["request too large"]) => ErrorKind::RateLimited,
             _ if says(&OVERFLOW_WORDS) => ErrorKind::Overflow,
-            (_, Some(429)) => ErrorKind::RateLimited,
             (_, Some(400 | 422)) => ErrorKind::Invalid,
             (_, Some(408 | 409 | 500..)) => ErrorKind::Unavailable,
             (_, Some(_)) => ErrorKind::Permanent,
@@ -293,6 +294,7 @@ mod tests {
             (400, r#"[{"error":{"code":400,"message":"API key not valid."}}]"#, BadKey),
             (401, r#"{"error":"unauthorized"}"#, BadKey),
             (429, r#"[{"error":{"code":429,"message":"You exceeded your current quota"}}]"#, RateLimited),
+            (429, r#"{"error":{"message":"Lower the maximum number of tokens, or wait"}}"#, RateLimited),
             (529, r#"{"error":{"type":"overloaded_error","message":"x"}}"#, Unavailable),
             (408, "", Unavailable),
             (400, r#"{"error":{"message":"x"}}"#, Invalid),

@@ -13,6 +13,9 @@ use super::stream::{Reader, Stream};
 use super::wire::{self, Dialect, Events, Outgoing};
 use super::{BaseUrl, Catalog, Delta, Effort, Env, Error, ErrorKind, Facts, Request, SetupError, Stop};
 
+/// The output that is asked for however full the window seems, since the size of a prompt is only estimated.
+const LEAST_ROOM: u64 = 4096;
+
 /// The user's choices for a model.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -99,13 +102,16 @@ impl Model {
         tap: impl FnMut(&Delta) + Send + 'static,
         cancel: &CancellationToken,
     ) -> Stream {
-        let max_output = request.max_output.clamp(1, self.facts.max_output);
+        let guessed = request.estimated_tokens();
+        // Some servers refuse a request whose prompt and limit together pass their window.
+        let room = self.facts.context.saturating_sub(guessed).max(LEAST_ROOM);
+        let max_output = request.max_output.clamp(1, self.facts.max_output.min(room));
         let (mut reader, stream) = Reader::new(Box::new(tap), self.endpoint.clone(), cancel.clone());
         match self.runtime.block_on(cancel.run_until_cancelled(self.open(request, max_output))) {
             None => reader.stop(Stop::Cancelled),
             Some(Err(error)) => reader.stop(Stop::Broken(error)),
             Some(Ok((events, retold))) => {
-                let (conversation, guessed) = (request.cache_key.to_owned(), request.estimated_tokens());
+                let conversation = request.cache_key.to_owned();
                 reader.emit(&Delta::Accepted(self.estimator.input(&conversation, guessed)));
                 if retold {
                     reader.emit(&Delta::Retold);

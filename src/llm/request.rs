@@ -69,9 +69,10 @@ impl<'a> Request<'a> {
         self.replies().next_back().is_some_and(|reply| reply.calls().any(|call| call.unfinished))
     }
 
+    /// A reply with no blocks may be of a request that never reached the API, so it shows nothing to be accepted.
     fn replies(&self) -> impl DoubleEndedIterator<Item = &'a Reply> {
         self.messages.iter().filter_map(|message| match message {
-            Message::Model(reply) => Some(reply),
+            Message::Model(reply) if !reply.blocks.is_empty() => Some(reply),
             _ => None,
         })
     }
@@ -84,7 +85,7 @@ impl<'a> Request<'a> {
         for message in self.messages {
             match message {
                 Message::Model(reply) => {
-                    is_retold = marks.next().unwrap_or(retell_last);
+                    is_retold = !reply.blocks.is_empty() && marks.next().unwrap_or(retell_last);
                     turns.push(if is_retold { retell(reply) } else { Turn::Model(reply) });
                 }
                 Message::Result { call, parts } if !is_retold => {

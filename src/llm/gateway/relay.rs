@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::body::Body;
 use axum::response::{IntoResponse, Response};
@@ -22,6 +23,8 @@ use crate::llm::wire::Counts;
 use crate::llm::{Error, ErrorKind, Model, Protocol, retry_delay};
 
 const MAX_REPLY_BYTES: usize = 32 << 20;
+/// Keep-alives get past the idle time-out, and a check waits for the calls that it records.
+const LONGEST_CALL: Duration = Duration::from_secs(1800);
 /// A passing failure is tried again here, unseen by the app, so that it shifts no call on a tape.
 const RETRIES_WHEN_RECORDING: u32 = 3;
 
@@ -35,7 +38,8 @@ pub(super) async fn relay(
     let mut relay = Relay { client: Some(client), is_recording: track.is_some(), closed };
     // A task of its own, since a call is billed whether or not the app waits for it.
     tokio::spawn(async move {
-        let answer = match relay.run(meter, call).await {
+        let outcome = tokio::time::timeout(LONGEST_CALL, relay.run(meter, call)).await;
+        let answer = match outcome.unwrap_or_else(|_| Err(broken())) {
             Ok(answer) => answer,
             Err(denial) => {
                 let answer = denial.is_apps_fault.then(|| denial.answer());

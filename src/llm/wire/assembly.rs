@@ -45,7 +45,7 @@ impl Assembly {
     }
 
     pub fn open_call(&mut self, id: Option<String>, name: Option<String>, free_form: bool) {
-        self.close_call(false);
+        self.close_call(true);
         // Some servers give calls no id, or all the same one, and results are matched by it.
         let id = id.filter(|id| !id.is_empty() && !self.ids.contains(id));
         let id = id.unwrap_or_else(|| format!("call_{:016x}", fastrand::u64(..)));
@@ -67,12 +67,12 @@ impl Assembly {
         self.text(Delta::Program, text);
     }
 
-    /// JSON shows by itself whether it is complete. For free-form input only the provider can say.
-    pub fn close_call(&mut self, said_complete: bool) {
+    /// JSON shows by itself whether it is complete. Free-form input is complete only if the reply goes on or ends well.
+    pub fn close_call(&mut self, is_complete: bool) {
         let ending = match self.call.take() {
             None => return,
             Some(OpenCall::Json(arguments)) => arguments.ending(),
-            Some(OpenCall::FreeForm) if said_complete => Ending::Whole,
+            Some(OpenCall::FreeForm) if is_complete => Ending::Whole,
             Some(OpenCall::FreeForm) => Ending::Unfinished,
             Some(OpenCall::Unknown(name)) => {
                 Ending::Invalid(format!("there is no tool `{name}`; the only tool is `{}`", self.tool))
@@ -92,8 +92,8 @@ impl Assembly {
     }
 
     pub fn finish(mut self, interruption: Option<Stop>) -> (Vec<Delta>, Stop) {
-        self.close_call(self.reason == Some(Stop::Done));
         let is_spent = self.counts.usage(true).is_some_and(|usage| usage.output >= self.max_output);
+        self.close_call(self.reason == Some(Stop::Done) && !is_spent);
         let stop = match (self.reason, interruption, self.first_ending) {
             (_, Some(Stop::Cancelled), _) => Stop::Cancelled,
             // llama.cpp calls a reply that ran out of tokens complete.

@@ -54,6 +54,11 @@ enum Item<'a> {
         #[serde(flatten)]
         native: Fields,
     },
+    #[serde(rename = "message")]
+    Prose {
+        role: &'static str,
+        content: &'a str,
+    },
     CustomToolCall {
         call_id: &'a str,
         name: &'a str,
@@ -136,7 +141,12 @@ fn shown<'a>(pieces: &'a [Piece]) -> Vec<Content<'a>> {
     content.collect()
 }
 
-fn prose(text: &str, native: Fields) -> Item<'_> {
+/// Without the id that it came with, prose can go back only in the short form.
+fn prose(text: &str, mut native: Fields) -> Item<'_> {
+    if !native.contains_key("id") {
+        return Item::Prose { role: "assistant", content: text };
+    }
+    native.insert("status".into(), "completed".into());
     Item::Message { role: "assistant", content: vec![Content::OutputText { text, annotations: [] }], native }
 }
 
@@ -225,15 +235,6 @@ struct Called {
     name: Option<String>,
     #[serde(alias = "arguments")]
     input: Option<String>,
-    status: Option<Status>,
-}
-
-#[derive(Deserialize, PartialEq)]
-#[serde(rename_all = "snake_case")]
-enum Status {
-    Completed,
-    #[serde(other)]
-    Other,
 }
 
 #[derive(Deserialize)]
@@ -300,18 +301,21 @@ impl Reading {
         match parse(item.get())? {
             // With nothing stored, an item that is only an id would be looked up and not found.
             Output::Reasoning { encrypted_content: Some(_) } => reply.deltas.push(Delta::Native(item.get().into())),
-            Output::FunctionCall(call) | Output::CustomToolCall(call) => {
-                if !self.has_streamed {
-                    reply.input(&call.input.unwrap_or_default());
-                }
-                // An item with no status leaves it to the end of the response to say whether it is complete.
-                if let Some(status) = call.status {
-                    reply.close_call(status == Status::Completed);
-                }
+            Output::FunctionCall(call) => {
+                self.complete(call, reply);
+                reply.close_call(true);
             }
+            // An item that the token limit ended is done too, so only the end of the response closes this call.
+            Output::CustomToolCall(call) => self.complete(call, reply),
             _ => {}
         }
         Ok(())
+    }
+
+    fn complete(&self, call: Called, reply: &mut Assembly) {
+        if !self.has_streamed {
+            reply.input(&call.input.unwrap_or_default());
+        }
     }
 }
 

@@ -70,6 +70,12 @@ fn only_openais_own_models_get_a_free_form_tool() {
 }
 
 #[test]
+fn a_free_form_program_that_used_every_token_is_not_whole_whatever_its_status() {
+    let completion = Conversation::new("openai/gpt-6.2-sol").ask(Reply::program("remove(a").usage(10, 4000)).finish();
+    assert_eq!((completion.stop, completion.whole), (Stop::TokenLimit, false));
+}
+
+#[test]
 fn openai_gets_back_the_phase_of_its_prose() {
     let mut chat = Conversation::new("openai/m");
     chat.turn(Reply::prose("First I look.").and_program("look()"));

@@ -96,6 +96,16 @@ fn a_cut_call_that_the_api_refuses_is_retold_as_prose_from_then_on() {
 }
 
 #[test]
+fn a_turn_that_never_reached_the_api_does_not_hide_a_refused_cut_call() {
+    let mut chat = Conversation::new("anthropic/m");
+    chat.turn(Reply::program("one(); two();").limit_after(9));
+    chat.append(&Draft::default().finish(), text("The run was killed."));
+    chat.server.queue("m", Reply::status(400));
+    assert_eq!(chat.turn(Reply::program("two();")).1.reply.blocks[0], Block::Retold);
+    chat.assert_leads_on();
+}
+
+#[test]
 fn a_token_limit_in_mid_call_leaves_a_program_that_is_not_whole() {
     for spec in DIALECTS {
         let mut chat = Conversation::new(spec);
