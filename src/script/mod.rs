@@ -28,3 +28,4 @@ pub use program::{Flow, Program, Progress, Setup};
 pub use split::{Input, Piece, Splitter, blocks_after};
 pub use statement::Statement;
 pub use syntax::syntax_warning;
+pub(crate) use syntax::{SyntaxError, count_lines, parse_file, parse_json};

@@ -37,7 +37,31 @@ pub fn is_typescript(text: &str, tokens: usize) -> bool {
     parse(text, SourceType::ts().with_module(true), tokens, |_| ()).is_ok()
 }
 
-fn parse<T>(text: &str, kind: SourceType, tokens: usize, read: impl Fn(&Program) -> T) -> Result<T, SyntaxError> {
+/// Parses a whole file, and hands the tree to `read`. A file that could exhaust the stack is refused.
+pub fn parse_file<T>(text: &str, kind: SourceType, read: impl FnOnce(&Program) -> T) -> Result<T, SyntaxError> {
+    if is_too_large(text) {
+        let message = format!("it is over {} KiB, or nests deeper than {MAX_DEPTH}", MAX_CHECKED_BYTES >> 10);
+        return Err(SyntaxError { message, offset: 0, at_end: false });
+    }
+    parse(text, kind, text.len(), read)
+}
+
+/// The same for JSON, with comments or without. `read` sees it after one opening parenthesis.
+pub fn parse_json<T>(text: &str, read: impl FnOnce(&Program) -> T) -> Result<T, SyntaxError> {
+    let (expression, kind) = (format!("({text}\n)"), SourceType::mjs());
+    // serde_json limits the depth, so what it accepts needs little stack however long it is.
+    if text.len() > MAX_CHECKED_BYTES / 2 && serde_json::from_str::<serde_json::Value>(text).is_ok() {
+        parse(&expression, kind, MAX_DEPTH, read)
+    } else {
+        parse_file(&expression, kind, read)
+    }
+}
+
+fn is_too_large(text: &str) -> bool {
+    text.len() > MAX_CHECKED_BYTES || bracket_depth(text) > MAX_DEPTH
+}
+
+fn parse<T>(text: &str, kind: SourceType, tokens: usize, read: impl FnOnce(&Program) -> T) -> Result<T, SyntaxError> {
     // The parser recurses without a limit. Untouched stack costs only address space.
     let stack = (256 << 10) + tokens.min(MAX_DEPTH) * (16 << 10) + tokens * (2 << 10);
     stacker::maybe_grow(stack, stack, || {
@@ -71,7 +95,7 @@ pub fn syntax_warning(path: &str, text: &str) -> Option<String> {
 
 fn script_error(path: &str, text: &str) -> Option<(usize, String)> {
     let kind = SourceType::from_path(path).ok()?;
-    if text.len() > MAX_CHECKED_BYTES || bracket_depth(text) > MAX_DEPTH {
+    if is_too_large(text) {
         return None;
     }
     let kind = if kind.is_javascript() { kind.with_jsx(true) } else { kind };

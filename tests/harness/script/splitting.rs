@@ -142,7 +142,8 @@ proptest! {
             source.replace_range(start..source.ceil_char_boundary(start + removed), inserted);
         }
         assert_eq!(split(&source, &chunk_sizes), split(&source, &[usize::MAX]), "{source:?}");
-        if let Some(expected) = parse_whole(&source).filter(|_| !source.contains("// @") && !source.contains("```")) {
+        // A whole-file parse knows no directive or fence, and `<!--` is a comment or not by what else the file holds.
+        if let Some(expected) = parse_whole(&source).filter(|_| !["// @", "```", "<!--"].iter().any(|it| source.contains(it))) {
             assert_splits_as(&expected, &source, &chunk_sizes);
         }
     }
