@@ -52,8 +52,9 @@ export default (call, kit) => {
 
   /** One edition of a file. All but the outline is indexed by node number. */
   class SourceFile {
-    /** @type {Outline | undefined} */
+    /** @type {Outline | undefined} The latest that was fetched. */
     #outline;
+    #isCurrent = false;
     /** @type {number[] | undefined} Where each node is in the outline, unless that is its number. */
     #rows;
     /** @type {number[][] | undefined} */
@@ -62,7 +63,7 @@ export default (call, kit) => {
     #props;
     /** @type {TreeNode[]} */
     handles = [];
-    /** @type {boolean[]} */
+    /** @type {Outline[]} For each removed node, the last outline that may have held it. */
     removed = [];
 
     /** @param {string} path @param {string} edition */
@@ -80,19 +81,24 @@ export default (call, kit) => {
       return this.handles[number];
     }
     get outline() {
-      this.#outline ??= /** @type {Outline} */ (call({ op: "outline", id: this.id(0) }));
-      return this.#outline;
+      if (!this.#isCurrent) this.#outline = call({ op: "outline", id: this.id(0) });
+      this.#isCurrent = true;
+      return /** @type {Outline} */ (this.#outline);
     }
-    /** @param {number} number */
-    row(number) {
-      const { numbers } = this.outline;
-      if (numbers[number] === number) return number;
+    /**
+     * One of a node's columns. A removed node keeps what it had, so that a list of nodes can still be searched.
+     * @type {<K extends keyof Outline>(column: K, number: number) => Outline[K][number]}
+     */
+    cell(column, number) {
+      const former = this.removed[number];
+      if (former) return former[column][former.numbers.indexOf(number)];
+      const { numbers, [column]: cells } = this.outline;
+      if (numbers[number] === number) return cells[number];
       if (!this.#rows) {
         this.#rows = [];
         for (let row = 0; row < numbers.length; row++) this.#rows[numbers[row]] = row;
       }
-      if (this.#rows[number] === undefined) throw new Error(`tree: ${this.id(number)} was removed`);
-      return this.#rows[number];
+      return cells[this.#rows[number]];
     }
     /** @param {number} number */
     children(number) {
@@ -106,6 +112,7 @@ export default (call, kit) => {
     }
     /** @param {number} number */
     props(number) {
+      if (this.removed[number]) return {};
       this.#props ??= this.#allProps();
       this.#props[number] ??= call({ op: "props", id: this.id(number) });
       return this.#props[number];
@@ -124,9 +131,11 @@ export default (call, kit) => {
     /** @param {Change} change */
     update({ touched, removed, reshaped, notes: news }) {
       for (const note of news) notes.add(note);
-      for (const number of removed) this.removed[number] = true;
-      if (this.#props) for (const number of [...touched, ...removed]) this.#props[number] = undefined;
-      if (reshaped) this.#outline = this.#rows = this.#children = undefined;
+      for (const number of removed) this.removed[number] = this.#outline ?? this.outline;
+      if (this.#props) for (const number of touched) this.#props[number] = undefined;
+      if (!reshaped) return;
+      this.#isCurrent = false;
+      this.#rows = this.#children = undefined;
     }
   }
 
@@ -146,21 +155,21 @@ export default (call, kit) => {
       return this.#file.path;
     }
     get kind() {
-      return KINDS[this.#file.outline.kinds[this.#file.row(this.#number)]];
+      return KINDS[this.#file.cell("kinds", this.#number)];
     }
     get name() {
-      return this.#file.outline.names[this.#file.row(this.#number)];
+      return this.#file.cell("names", this.#number);
     }
     get line() {
-      return this.#file.outline.lines[this.#file.row(this.#number)];
+      return this.#file.cell("lines", this.#number);
     }
     get props() {
       return this.#file.props(this.#number);
     }
     /** @returns {TreeNode | null} */
     get parent() {
-      const parent = this.#file.outline.parents[this.#file.row(this.#number)];
-      return parent === null ? null : this.#file.node(parent);
+      const parent = this.#file.cell("parents", this.#number);
+      return typeof parent === "number" ? this.#file.node(parent) : null;
     }
     get children() {
       return this.#file.children(this.#number);
@@ -193,7 +202,8 @@ export default (call, kit) => {
   /** @type {(node: unknown) => [SourceFile, number]} */
   function locate(node) {
     const [, path, number, edition] = ID.exec(String(node instanceof TreeNode ? node.id : node)) ?? [];
-    if (!path) throw new TypeError(`tree: ${kit.format(node)} is neither a node nor an id; find nodes with tree.walk()`);
+    if (!path)
+      throw new TypeError(`tree: ${kit.format(node)} is neither a node nor an id; find nodes with tree.walk()`);
     return [fileOf(path, edition), Number(number)];
   }
 

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::block::Block;
 
+const RECOVERY: &str = "Effects stay, variables do not: send only what is left.";
+
 /// A run of lines in a program, counted from 1, both ends included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Lines {
@@ -83,7 +85,7 @@ impl Outcome {
         let mut parts = match &self.end {
             End::Finished | End::Halted => Vec::new(),
             End::Returned => {
-                vec![format!("Returned at {}; nothing after it ran.", self.stopped_in.unwrap_or(self.ran()))]
+                self.stopped_in.iter().map(|lines| format!("Returned at {lines}; nothing after it ran.")).collect()
             }
             End::Threw(Failure { line, message, near }) if near.is_empty() => {
                 vec![format!("line {line}: {message}"), progress]
@@ -108,19 +110,14 @@ impl Outcome {
         parts.join("\n")
     }
 
-    fn ran(&self) -> Lines {
-        Lines { first: 1, last: self.ran_through }
-    }
-
     fn progress(&self) -> String {
         let stopped = self.stopped_in.map_or(String::new(), |lines| format!("{lines} stopped; "));
-        match self.ran_through {
-            0 if stopped.is_empty() => "Nothing ran.".into(),
-            0 => format!("L{}the rest did not run.", &stopped[1..]),
-            _ => format!(
-                "L{} ran; {stopped}the rest did not run. Effects stay, variables do not: send only what is left.",
-                &self.ran().to_string()[1..]
-            ),
+        // One line may hold both a statement that ran and the one that stopped.
+        let last = self.stopped_in.map_or(self.ran_through, |lines| self.ran_through.min(lines.first - 1));
+        let ran = if last == 0 { String::new() } else { format!("{} ran; ", Lines { first: 1, last }) };
+        match (ran + &stopped).strip_prefix('l') {
+            Some(sentence) => format!("L{sentence}the rest did not run. {RECOVERY}"),
+            None => "Nothing ran.".into(),
         }
     }
 }

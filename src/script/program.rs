@@ -149,6 +149,9 @@ impl Program {
             }
         };
         if let Some(realm) = self.realm.take() {
+            if matches!(end, End::Halted | End::Cut { .. }) {
+                realm.warn_of_rejection();
+            }
             realm.close();
         }
         let output = self.output.borrow_mut().finish();

@@ -126,15 +126,27 @@ impl Realm {
         })
     }
 
+    /// Prints a rejection that the program still had time to handle when it was ended from outside.
+    pub fn warn_of_rejection(&self) {
+        self.shared.meter.wind_up();
+        // Printing the reason may run the program's code, which must reach no handler.
+        self.shared.ending.set(Some(KERNEL));
+        self.warn(self.step(|ctx| self.raise_rejection(ctx, true).map(|()| false)));
+    }
+
+    fn warn(&self, result: Result<(), Abort>) {
+        if let Err(Abort::Threw { line, message }) = result {
+            let place = line.map(|line| format!("line {line}: ")).unwrap_or_default();
+            self.shared.output.borrow_mut().print(&format!("warning: {place}{message}"));
+        }
+    }
+
     /// Runs the shims' `atEnd` callbacks. Each can reach only its own handler, so the program cannot act through them.
     pub fn close(self) {
         for index in 1..=self.globals {
             self.shared.meter.wind_up();
             self.shared.ending.set(Some(index));
-            let ended = self.step(|ctx| self.kernel::<()>(ctx, "end", (index,)).map(|()| false));
-            if let Err(Abort::Threw { message, .. }) = ended {
-                self.shared.output.borrow_mut().print(&format!("warning: {message}"));
-            }
+            self.warn(self.step(|ctx| self.kernel::<()>(ctx, "end", (index,)).map(|()| false)));
         }
     }
 
@@ -193,7 +205,9 @@ impl Realm {
     /// Throws the oldest unhandled rejection.
     fn raise_rejection(&self, ctx: &Ctx, deferred_too: bool) -> rquickjs::Result<()> {
         let rejections = self.shared.rejections.borrow();
-        let due = rejections.values().filter(|rejection| deferred_too || !rejection.deferred);
+        let ended = self.shared.ending.get().is_some();
+        // Ending a program rejects the promises that were running, which is none of its faults.
+        let due = rejections.values().filter(|it| if it.deferred { deferred_too } else { !ended });
         match due.min_by_key(|rejection| rejection.order) {
             Some(rejection) => Err(ctx.throw(rejection.reason.clone().restore(ctx)?)),
             None => Ok(()),

@@ -58,6 +58,10 @@ impl Reader<'_> {
         for child in node.named_children(&mut node.walk()) {
             match child.kind() {
                 "element" | "script_element" | "style_element" => self.element(child, parent, depth + 1, markup)?,
+                // The grammar gave up on this element, which would otherwise be missing without a word.
+                "start_tag" if node.is_error() => {
+                    return Err(Flaw { offset: self.span(child).start, reason: "this tag is never closed".into() });
+                }
                 "comment" => markup.push(self.span(child)),
                 "ERROR" | "erroneous_end_tag" => {
                     self.layout.blemishes += 1;

@@ -91,7 +91,7 @@ impl Wanted {
         // A component may render any tag, and may pass its props on.
         let is_component = tag.starts_with(char::is_uppercase) || tag.contains('.');
         let id = props.text_of("id");
-        if !(same_tag || is_component) || (!is_component && id.is_some_and(|id| id != self.id)) {
+        if !is_component && (!same_tag || id.is_some_and(|id| id != self.id)) {
             return 0;
         }
         let attributes = self.attributes.iter().filter(|(name, value)| props.text_of(name) == Some(value));

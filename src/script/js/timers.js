@@ -1,13 +1,13 @@
 // `sleep` and timers. A timer fires between statements, while a promise is awaited, or after the last statement.
 
 /** @import { Call } from "../kit" */
-/** @typedef {{ due: number, every?: number, run: () => void }} Timer */
+/** @typedef {{ id: number, due: number, every?: number, run: () => void }} Timer */
 
 /** @param {Call} call */
 export function createTimers(call) {
   const now = performance.now.bind(performance);
-  /** @type {Map<number, Timer>} */
-  const timers = new Map();
+  /** @type {Timer[]} Soonest first. */
+  const queue = [];
   let lastId = 0;
 
   /** @param {number} ms */
@@ -16,21 +16,36 @@ export function createTimers(call) {
     call({ op: "sleep", ms });
   }
 
+  /** @param {Timer} timer */
+  function schedule(timer) {
+    let [low, high] = [0, queue.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (queue[middle].due <= timer.due) low = middle + 1;
+      else high = middle;
+    }
+    queue.splice(low, 0, timer);
+  }
+
   /** @type {(repeats: boolean) => (callback: Function, ms?: number, ...args: unknown[]) => number} */
   const setter =
     (repeats) =>
     (callback, ms, ...args) => {
       if (typeof callback !== "function") throw new TypeError("a timer needs a function; to wait, use sleep(ms)");
       const delay = Math.max(Number(ms) || 0, repeats ? 1 : 0);
-      timers.set(++lastId, { due: now() + delay, every: repeats ? delay : undefined, run: () => callback(...args) });
+      schedule({ id: ++lastId, due: now() + delay, every: repeats ? delay : undefined, run: () => callback(...args) });
       return lastId;
     };
-  const clear = (/** @type {number} */ id) => void timers.delete(id);
 
-  /** @type {(id: number, timer: Timer) => void} */
-  function fire(id, timer) {
-    if (timer.every === undefined) timers.delete(id);
-    else timer.due = now() + timer.every;
+  /** @param {number} id */
+  function clear(id) {
+    const at = queue.findLastIndex((timer) => timer.id === id);
+    if (at >= 0) queue.splice(at, 1);
+  }
+
+  function fireFirst() {
+    const timer = /** @type {Timer} */ (queue.shift());
+    if (timer.every !== undefined) schedule({ ...timer, due: now() + timer.every });
     timer.run();
   }
 
@@ -44,21 +59,17 @@ export function createTimers(call) {
       clearInterval: clear,
     },
     runDue() {
-      if (timers.size === 0) return;
-      const due = [...timers].filter(([, timer]) => timer.due <= now()).sort((a, b) => a[1].due - b[1].due);
-      for (const [id, timer] of due) if (timers.has(id)) fire(id, timer);
+      const start = now();
+      while (queue.length > 0 && queue[0].due < start) fireFirst();
     },
     /**
      * Waits for the next timer and fires it. Returns false if none is worth waiting for.
      * @param {boolean} awaiting Whether a promise waits. If not, intervals alone do not keep the program alive.
      */
     runNext(awaiting) {
-      if (timers.size === 0) return false;
-      const all = [...timers];
-      if (!awaiting && all.every(([, timer]) => timer.every !== undefined)) return false;
-      const [id, timer] = all.reduce((first, other) => (other[1].due < first[1].due ? other : first));
-      sleep(Math.min(timer.due - now(), Number.MAX_SAFE_INTEGER));
-      fire(id, timer);
+      if (!queue.some((timer) => awaiting || timer.every === undefined)) return false;
+      sleep(Math.min(queue[0].due - now(), Number.MAX_SAFE_INTEGER));
+      fireFirst();
       return true;
     },
   };

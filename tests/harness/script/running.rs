@@ -103,6 +103,7 @@ fn an_unhandled_rejection_is_an_error() {
     assert_eq!((failure(&outcome).line, log.len()), (2, 0));
     assert_fails("const p = (async () => fail('held'))();\n1;", 1, "held");
     assert_eq!(output("const p = Promise.reject(1);\n2;\ntry { await p } catch { console.log(3) }"), "2\n3\n");
+    assert_eq!(run("const p = (async () => fail('held'))();\nhalt()").0.to_string(), "warning: line 1: held");
     assert_fails("await new Promise(() => {})", 1, "nothing will ever settle");
 }
 
@@ -119,7 +120,7 @@ fn a_halt_cannot_be_caught_or_outlived() {
         "await (async function* () { try { halt() } finally { note('x') } })().next()",
     ] {
         let (outcome, log) = run(source);
-        assert_eq!((outcome.end, log.len()), (End::Halted, 0), "{source}");
+        assert_eq!((outcome.end, outcome.output.len(), log.len()), (End::Halted, 0, 0), "{source}");
     }
 }
 

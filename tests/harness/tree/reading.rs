@@ -67,7 +67,8 @@ fn a_walk_filters_and_says_which_files_it_left_out() {
         ("src/b.css", "b {}"),
         ("src/c.tsx", "<c />"),
         ("src/broken.tsx", "\n<a></b>"),
-        ("src/deep.html", &"<b>".repeat(5000)),
+        ("src/deep.html", &("<b>".repeat(300) + &"</b>".repeat(300))),
+        ("src/open.html", &"<b>".repeat(5000)),
         ("src/deep.json", &"[".repeat(5000)),
         ("src/deep.css", &"@x{".repeat(5000)),
         ("package-lock.json", "{}"),
@@ -79,6 +80,7 @@ fn a_walk_filters_and_says_which_files_it_left_out() {
     (place.exec(program).exits(0).says("abc,ab,b,c\n"))
         .says("tree: left out latin1.css: it is not UTF-8 text")
         .says("tree: left out src/broken.tsx:2: ")
+        .says("tree: left out src/open.html:1: ")
         .says("tree: left out src/deep.html:1: elements nest deeper");
     place.exec("tree.walk({ kind: 'css' })").exits(1).says("expected one of `rule`, `element`, `json`");
     place.exec("tree.get('../outside.css#0@00')").exits(1).says("outside the app's folder");
@@ -97,11 +99,11 @@ fn an_id_holds_until_the_file_is_changed_by_other_means() {
 
 #[test]
 fn handles_follow_the_tree_s_own_writes() {
-    let program = "const [a, b, c, d] = all; a.props;
+    let program = "const [a, b, c, d] = all; void a.props;
         const added = tree.insert('x', { before: a, props: { top: 1 } }); tree.remove(b); d.patch({ top: 2 });
-        [added.line, a.line, d.line, d.name, d.props, tree.get(d.id) === d, tree.get(c.id)]
+        [added.line, a.line, d.line, d.name, d.props, tree.get(d.id) === d, tree.get(c.id), c.name];
         for (const node of tree.walk()) { console.log(node.name); if (node === a) tree.remove(d) }
         c.patch({ top: 1 }).catch((error) => error.message.includes('removed'))";
-    let (_, output) = edit("a.css", "a {}\nb { c {} }\nd { top: 0 }\n", &program.replace("]\n", "];\n"));
-    assert_eq!(output, "[1,5,6,\"d\",{\"top\":\"2px\"},true,null]\nx\na\ntrue");
+    let (_, output) = edit("a.css", "a {}\nb { c {} }\nd { top: 0 }\n", program);
+    assert_eq!(output, "[1,5,6,\"d\",{\"top\":\"2px\"},true,null,\"c\"]\nx\na\ntrue");
 }

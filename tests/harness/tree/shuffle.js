@@ -6,7 +6,21 @@ const pick = (items) => {
   return items[seed % items.length];
 };
 const keys = ["color", "top", "text", "style.color", "style", "a.b", "0", "1.x", "class", "--x", "name"];
-const values = [null, null, 1, -2.5, true, "é", "a b", "", "'\"<{;", "x\ny", [1, [2]], { a: null, top: 1 }, { code: "f()" }];
+const values = [
+  null,
+  null,
+  1,
+  -2.5,
+  true,
+  "é",
+  "a b",
+  "",
+  "'\"<{;",
+  "x\ny",
+  [1, [2]],
+  { a: null, top: 1 },
+  { code: "f()" },
+];
 const props = () => ({ [pick(keys)]: pick(values), [pick(keys)]: pick(values) });
 const writes = [
   (node) => node.patch(props()),

@@ -155,6 +155,13 @@ fn nodes_are_inserted_and_removed_on_their_own_lines() {
 }
 
 #[test]
+fn elements_without_end_tags_can_be_edited() {
+    let program = "for (const node of all) node.patch({ id: node.name }); named('li').patch({ text: 'z' })";
+    let after = "<ul id=\"ul\">\n<li id=\"li\">z\n<li id=\"li\"><b id=\"b\">b\n</ul><p id=\"p\">c";
+    assert_edits("a.html", "<ul>\n<li>a\n<li><b>b\n</ul><p>c", program, after);
+}
+
+#[test]
 fn an_insertion_that_would_break_the_file_is_refused() {
     for (path, text, name) in [
         ("a.css", "a {}", "b { c"),
