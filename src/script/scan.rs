@@ -54,7 +54,7 @@ enum Last {
     /// A statement must follow: `else`, `if (…)`, a label.
     #[default]
     Opening,
-    /// A `;` or the `}` of a block.
+    /// A `;`, the `}` of a block, or the `)` that ends a `do`.
     Terminator,
     /// An operand: a `/` after it divides.
     Value,
@@ -64,7 +64,7 @@ enum Last {
     Operator,
     Arrow,
     Dot,
-    /// A keyword that is followed by a parenthesised head; the token that its `)` counts as is kept in the frame.
+    /// A keyword that is followed by a parenthesised head.
     Control,
     /// `class`, whose `{` opens a body although no operand precedes it.
     Class,
@@ -214,7 +214,8 @@ impl Scanner {
         if is_word_part(c) {
             return self.enter(Mode::Word { start: self.at, in_escape: false }, c.len_utf8());
         }
-        let begins_statement = matches!(c, '"' | '\'' | '{' | '~' | '!') && !starts("!=");
+        // A `{` may be the body of a function whose head ended the last line.
+        let begins_statement = matches!(c, '"' | '\'' | '~' | '!') && !starts("!=");
         self.propose(!(begins_statement || starts("++") || starts("--"))).or_else(|| self.punctuation(rest, c))
     }
 
@@ -226,7 +227,7 @@ impl Scanner {
             [b'/', ..] if !after_value => self.enter(Mode::Regex { in_class: false }, 1),
             [b'(', ..] if self.last == Last::Control => {
                 let closes_as =
-                    if std::mem::take(&mut self.frame().head_ends_do) { Last::Pause } else { Last::Opening };
+                    if std::mem::take(&mut self.frame().head_ends_do) { Last::Terminator } else { Last::Opening };
                 self.open(')', Some(closes_as), false)
             }
             [b'(', ..] => self.open(')', Some(Last::Value), false),

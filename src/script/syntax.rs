@@ -75,7 +75,9 @@ fn parse<T>(text: &str, kind: SourceType, tokens: usize, read: impl FnOnce(&Prog
         Err(SyntaxError {
             message: error.message.to_string(),
             offset: text.floor_char_boundary(label.map_or(text.len(), |label| label.offset() as usize)),
-            at_end: label.is_none_or(|label| (label.offset() + label.len()) as usize > text.len()),
+            // The parser backs out of an arrow function that has no body yet, and blames the arrow.
+            at_end: label.is_none_or(|label| (label.offset() + label.len()) as usize > text.len())
+                || text.trim_end().ends_with("=>"),
         })
     })
 }

@@ -8,6 +8,8 @@ use super::value::Value;
 
 const MAX_DEPTH: usize = 256;
 
+const WRAPPER: &str = "<template>";
+
 const VOID: [&str; 13] =
     ["area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"];
 
@@ -24,23 +26,28 @@ pub fn read(text: &str, span: Span) -> Result<Layout, Flaw> {
     let flaw = |reason: String| Flaw { offset: span.start, reason };
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_html::LANGUAGE.into()).map_err(|error| flaw(error.to_string()))?;
-    // The grammar rejects a bare `&`, which browsers accept. Only positions are taken from its tree.
-    let tree =
-        parser.parse(text[span.clone()].replace('&', "_"), None).ok_or_else(|| flaw("it does not parse".into()))?;
-    let mut reader = Reader { text, base: span.start, layout: Layout::default() };
-    reader.children(tree.root_node(), None, 0, &mut Vec::new())?;
+    // The grammar rejects a bare `&` and elements that are left open at the end, both of which browsers accept. Only
+    // positions are taken from its tree.
+    let wrapped = format!("{WRAPPER}{}</template>", text[span.clone()].replace('&', "_"));
+    let tree = parser.parse(wrapped, None).ok_or_else(|| flaw("it does not parse".into()))?;
+    let is_whole = |node: &Syntactic| node.kind() == "element" && node.byte_range() == tree.root_node().byte_range();
+    let wrapper = tree.root_node().named_child(0).filter(is_whole);
+    let wrapper = wrapper.ok_or_else(|| flaw("a tag, comment or script is never closed".into()))?;
+    let mut reader = Reader { text, within: span, layout: Layout::default() };
+    reader.children(wrapper, None, 0, &mut Vec::new())?;
     Ok(reader.layout)
 }
 
 struct Reader<'t> {
     text: &'t str,
-    base: usize,
+    within: Span,
     layout: Layout,
 }
 
 impl Reader<'_> {
     fn span(&self, node: Syntactic) -> Span {
-        self.base + node.start_byte()..self.base + node.end_byte()
+        let place = |at: usize| self.within.end.min(self.within.start + at.saturating_sub(WRAPPER.len()));
+        place(node.start_byte())..place(node.end_byte())
     }
 
     /// Reads the elements in `node`, and adds to `markup` where they and the comments are.

@@ -20,6 +20,7 @@ const STATEMENTS: &[&str] = &[
     "x = `a${`;${{ a: '}' }.a}`}\n// @file no\n`", "x = 'a\\\n;'", "let\ny", "await\nz", "l: for (;;) break l", "(a)", "[a]",
     "`t`", "x = a ? { b } : /;/", "switch (a) { case 1: {} /;/ }", "a\nin b", "a\ninstanceof b", "a\n!== b", "!a", "return",
     "return a", "x = () => {}", "for await (a of /;/) {}", "x = 1.", "a.if\n(b)", "'é\u{2028}😀'", "var { p } = q", ";",
+    "function h(a)\n{ a }", "x = function ()\n{}", "if (a)\n{ b }\nelse\n{ c }", "var a\n= 1,\nb", "x = a\n? b\n: c", "x = { a }",
 ];
 
 const SEPARATORS: &[&str] = &["\n", ";", ";\n", "\r\n", " ", " // c;\n", "/* ;\n */", "\n// @step s\n", "\n\n"];
