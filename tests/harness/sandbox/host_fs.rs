@@ -1,5 +1,13 @@
 //! `fs` and the file blocks, as programs see them.
 
+use std::sync::Arc;
+
+use harness::domain::job::Role;
+use harness::host::{Host, Machine};
+use harness::sandbox::{Backend, Policy, Sandbox};
+use harness::script::Program;
+use tokio_util::sync::CancellationToken;
+
 use crate::binary::Place;
 
 fn app() -> Place {
@@ -117,4 +125,40 @@ fn the_temporary_folder_can_be_read_but_not_through_a_link() {
     );
     let finished = place.exec(&program).exits(1).says(r#"["5\n",4,true]"#).says("link: it is outside");
     assert!(!finished.stdout.contains("dummy-secret"));
+}
+
+/// Runs programs one after another on one host, as an agent does, and gives what the model reads.
+fn generator(place: &Place) -> impl Fn(&str) -> String + use<> {
+    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    let machine = Arc::new(Machine::new(Backend::None, runtime.handle().clone(), CancellationToken::new()).unwrap());
+    let sandbox = Sandbox::new(Backend::None, Policy::new(place.path(""), place.home(), place.home())).unwrap();
+    let host = Host::new(Role::Generator, sandbox, &machine).unwrap();
+    move |program| {
+        let outcome = Program::run(host.setup(CancellationToken::new()), program);
+        host.pending().clone_from(&outcome.pending);
+        outcome.to_string()
+    }
+}
+
+#[test]
+fn pending_blocks_are_applied_once_and_a_bad_one_does_not_stop_the_rest() {
+    let place = app();
+    let run = generator(&place);
+    run("throw 1;\n// @file a.txt\na\n// @end\n");
+    assert!(!place.path("a.txt").exists());
+    assert_eq!(run("[fs.applyPending(), fs.applyPending()]").trim_end(), r#"[["a.txt"],[]]"#);
+
+    run("throw 1;\n// @edit a.txt\nabsent\n// @with\nx\n// @end\n// @file b.txt\nb\n// @end\n");
+    let said = run("fs.applyPending()");
+    assert!(said.contains("applied b.txt; send these blocks again, mended:\na.txt: "), "{said}");
+    assert_eq!((place.read("a.txt"), place.read("b.txt")), ("a\n".into(), "b\n".into()));
+}
+
+#[test]
+fn long_output_can_be_read_from_the_file_that_the_result_names() {
+    let place = Place::new();
+    let run = generator(&place);
+    let said = run(r#"sh("seq 100000")"#);
+    let path = said.split_once("all of it is in ").unwrap().1.split_once(']').unwrap().0;
+    assert_eq!(run(&format!("fs.read({path:?}, {{ from: 50000, to: 50000 }})")).trim_end(), "50000");
 }
