@@ -6,7 +6,7 @@
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
+use cap_std::fs::{Dir, MetadataExt, OpenOptions, OpenOptionsExt};
 
 use super::view::resolve;
 
@@ -155,7 +155,7 @@ impl Files {
         about(path.as_ref(), |_| String::from_utf8(bytes).map_err(|_| Problem::NotText))
     }
 
-    /// Replaces a file in one step, keeping its mode, or creates it and its folders. Writes through a link.
+    /// Replaces a file in one step, keeping mode and owner, or creates it and its folders. Writes through a link.
     pub fn write(&self, path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> Result<(), FilesError> {
         about(path.as_ref(), |path| {
             let inside = self.locate(path)?;
@@ -163,15 +163,19 @@ impl Files {
             let (Some(parent), Some(name)) = (inside.parent(), inside.file_name()) else { return Err(Problem::Folder) };
             self.dir()?.create_dir_all(parent)?;
             let folder = self.dir()?.open_dir(or_dot(parent))?;
-            let permissions = match folder.symlink_metadata(name) {
+            let old = match folder.symlink_metadata(name) {
                 Ok(old) if old.is_dir() => return Err(Problem::Folder),
-                Ok(old) if old.is_file() => Some(old.permissions()),
+                Ok(old) if old.is_file() => Some(old),
                 _ => None,
             };
             let draft = format!(".harness-{:016x}.tmp", fastrand::u64(..));
             let mut file = folder.open_with(&draft, OpenOptions::new().write(true).create_new(true))?;
-            let written = permissions
-                .map_or(Ok(()), |permissions| file.set_permissions(permissions))
+            if let Some(old) = &old {
+                // Only root can give a file back to another owner, and for anyone else it is no reason to fail.
+                let _ = std::os::unix::fs::fchown(&file, Some(old.uid()), Some(old.gid()));
+            }
+            let written = old
+                .map_or(Ok(()), |old| file.set_permissions(old.permissions()))
                 .and_then(|()| file.write_all(contents.as_ref()))
                 .and_then(|()| folder.rename(&draft, &folder, name));
             if written.is_err() {
