@@ -149,7 +149,8 @@ impl Items {
                 if items.len() == written::MAX_ENTRIES {
                     return Err((index + 1, format!("there are more than the limit of {} items", items.len())));
                 }
-                let kind = bullet.get(3).and_then(|kind| Kind::deserialize(StrDeserializer::<Error>::new(kind.as_str())).ok());
+                let kind =
+                    bullet.get(3).and_then(|kind| Kind::deserialize(StrDeserializer::<Error>::new(kind.as_str())).ok());
                 items.push(Item { id: ItemId(id), kind, behavior: bullet[4].trim().into(), ..Item::default() });
                 open = true;
             } else if fenced || is_rule || line.starts_with('#') {

@@ -51,7 +51,15 @@ pub struct Turn {
 impl Turn {
     /// A turn that has cost nothing and left nothing.
     pub fn new(reply: Reply, end: TurnEnd) -> Self {
-        Self { reply, answers: Vec::new(), bill: Bill::default(), end, store: None, pending_after: None, submission: None }
+        Self {
+            reply,
+            answers: Vec::new(),
+            bill: Bill::default(),
+            end,
+            store: None,
+            pending_after: None,
+            submission: None,
+        }
     }
 }
 

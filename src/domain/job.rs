@@ -67,10 +67,8 @@ pub enum Mode {
 pub enum Origin {
     /// A git repository that gets the result as a branch.
     Repository {
-        /// The top of its working tree.
+        /// The app's folder in it.
         path: PathBuf,
-        /// The app's folder within that.
-        folder: PathBuf,
         /// Its HEAD when the run began.
         head: Commit,
         /// The run's commit that holds that.

@@ -74,7 +74,8 @@ impl State {
     pub fn checked(&self) -> Vec<ItemId> {
         let retired = self.retired();
         let is_dropped = |id: &ItemId| self.book.findings.iter().any(|it| it.id == *id && it.closed.is_some());
-        let is_live = |id: &ItemId, slot: &Slot| slot.standing.is_some() || (slot.candidate.is_some() && !is_dropped(id));
+        let is_live =
+            |id: &ItemId, slot: &Slot| slot.standing.is_some() || (slot.candidate.is_some() && !is_dropped(id));
         let slots = self.book.slots.iter().filter(|(id, slot)| is_live(id, slot) && !retired.contains(id));
         slots.map(|(id, _)| id.clone()).collect()
     }

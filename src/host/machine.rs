@@ -6,10 +6,12 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use parking_lot::Mutex;
 use tempfile::TempDir;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
+use crate::browser::{self, Browser, Options, Session};
 use crate::config;
 use crate::sandbox::{self, Backend, Policy, Sandbox};
 
@@ -24,6 +26,11 @@ pub struct Machine {
     pub runtime: Handle,
     /// Cancelled when the user interrupts.
     pub cancel: CancellationToken,
+    /// How many checks run at once.
+    pub workers: usize,
+    /// The browser that the user named.
+    pub chrome: Option<PathBuf>,
+    browser: Mutex<Option<Browser>>,
     scratch: TempDir,
     folders: AtomicUsize,
     _owner: File,
@@ -38,7 +45,31 @@ impl Machine {
         owner.lock()?;
         write!(owner, "{}", std::process::id())?;
         std::thread::spawn(sweep);
-        Ok(Self { backend, runtime, cancel, scratch, folders: AtomicUsize::new(0), _owner: owner })
+        let workers = std::thread::available_parallelism().map_or(1, usize::from).clamp(2, 8);
+        Ok(Self {
+            backend,
+            runtime,
+            cancel,
+            workers,
+            chrome: None,
+            browser: Mutex::default(),
+            scratch,
+            folders: AtomicUsize::new(0),
+            _owner: owner,
+        })
+    }
+
+    /// The one browser of this process, which is started on first use.
+    pub fn browser(&self) -> browser::Result<Browser> {
+        let mut slot = self.browser.lock();
+        let browser = slot.take().map_or_else(|| Browser::launch(&browser::find(self.chrome.as_deref())?), Ok)?;
+        Ok(slot.insert(browser).clone())
+    }
+
+    /// Shows that the browser opens a tab, and gives its path.
+    pub fn check_browser(&self) -> browser::Result<PathBuf> {
+        Session::open(&self.browser()?, Options { cancel: self.cancel.clone(), ..Options::default() })?;
+        browser::find(self.chrome.as_deref())
     }
 
     /// The path of a folder that nothing else uses, and that is gone when we are.

@@ -32,16 +32,15 @@ enum Reply {
     Change(Change),
 }
 
-pub(super) fn global(host: &Arc<Host>) -> Option<Global> {
+pub(super) fn global(host: &Arc<Host>) -> Global {
     let host = Arc::clone(host);
-    let tree = parking_lot::Mutex::new(Tree::new(host.files().clone()));
-    Some(Global::new(include_str!("tree.js"), move |call| {
-        handle(&host, &mut tree.lock(), call).map_err(|error| match error {
+    Global::new(include_str!("tree.js"), move |call| {
+        handle(&host, &mut host.tree.lock(), call).map_err(|error| match error {
             Error::Cancelled => Fault::Halt,
             Error::Files(error) if error.is_ours() => host.halt(error),
             error => Fault::Throw(format!("tree: {error}")),
         })
-    }))
+    })
 }
 
 fn handle(host: &Host, tree: &mut Tree, call: Call) -> Result<Reply, Error> {
