@@ -11,8 +11,10 @@ type Match = string | RegExp;
 /** JSON that survives from one program to the next. Variables do not. */
 const store: Record<string, any>;
 function sleep(ms: number);
+{% if in_run %}
 /** Ends the step. A wrong shape throws, says what to mend, and leaves the value in `store.rejected`. */
 function submit(result: object): never;
+{% endif %}
 const fs: {
   read(path: string, lines?: { from?: number; to?: number }): string;
   list(glob?: string): string[]; exists(path: string): boolean;

@@ -1,5 +1,6 @@
 //! The one tool: a program run on a host, with `submit` and, for the evaluator, `check` and `finding`.
 
+mod evidence;
 mod submit;
 
 use std::sync::Arc;
@@ -8,9 +9,11 @@ use parking_lot::Mutex;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
+pub use self::evidence::Bench;
 use crate::config::FileError;
 use crate::domain::job::Role;
 use crate::domain::submission::Submission;
+use crate::domain::verdict;
 use crate::host::Host;
 use crate::journal::Journal;
 use crate::prompts::Templates;
@@ -26,6 +29,8 @@ pub struct Tool {
     pub host: Arc<Host>,
     /// Where they record evidence, and learn what the step asks for.
     pub journal: Arc<Journal>,
+    /// Where their checks run. The planner has none.
+    pub bench: Option<Bench>,
 }
 
 /// A program that is being fed.
@@ -33,6 +38,7 @@ pub struct Running {
     program: Program,
     host: Arc<Host>,
     accepted: Arc<Mutex<Option<Submission>>>,
+    tally: evidence::Tally,
 }
 
 /// What came of a program.
@@ -46,13 +52,15 @@ pub struct Ran {
     pub pictures: Vec<Vec<u8>>,
     /// What it submitted.
     pub submission: Option<Submission>,
+    /// Whether every check that it ran passed in the end.
+    pub checks_passed: bool,
     /// Our own fault, if one ended it.
     pub trouble: Option<String>,
 }
 
-/// The API that a role programs against.
-pub fn description(prompts: &Templates, role: Role) -> Result<String, FileError> {
-    prompts.render("tool.md", &json!({ "role": role }))
+/// The API that a role programs against. Outside a run there is no step to submit, and nothing to commit to.
+pub fn description(prompts: &Templates, role: Role, in_run: bool) -> Result<String, FileError> {
+    prompts.render("tool.md", &json!({ "role": role, "in_run": in_run }))
 }
 
 impl Tool {
@@ -62,10 +70,11 @@ impl Tool {
         cancel: CancellationToken,
         observe: impl FnMut(Progress) -> Result<(), Fault> + 'static,
     ) -> Running {
-        let accepted = Arc::default();
+        let (accepted, tally) = (Arc::default(), Arc::default());
         let mut setup = Setup { observe: Box::new(observe), ..self.host.setup(cancel) };
         setup.globals.push(submit::global(&self.journal, &accepted));
-        Running { program: Program::new(setup), host: Arc::clone(&self.host), accepted }
+        setup.globals.extend(self.bench.as_ref().map(|bench| evidence::global(self, bench, &tally)));
+        Running { program: Program::new(setup), host: Arc::clone(&self.host), accepted, tally }
     }
 }
 
@@ -98,9 +107,18 @@ impl Running {
             }
             (None, None) => outcome.account(),
         };
-        let parts = [outcome.output.trim_end(), &aftermath.news.join("\n"), &ending];
+        let (news, death) = (aftermath.news.to_string(), aftermath.death.unwrap_or_default());
+        let parts = [outcome.output.trim_end(), &news, &death, &ending];
         let text = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n");
         let text = if text.is_empty() { outcome.to_string() } else { text };
-        Ran { outcome, text, pictures: aftermath.pictures, submission, trouble }
+        let checks_passed = self.tally.lock().values().all(|outcome| *outcome == verdict::Outcome::Pass);
+        Ran { outcome, text, pictures: aftermath.pictures, submission, checks_passed, trouble }
+    }
+}
+
+impl Ran {
+    /// Whether it ended as it meant to, and every check that it ran passed.
+    pub fn succeeded(&self) -> bool {
+        matches!(self.outcome.end, End::Finished | End::Returned) && self.checks_passed && self.trouble.is_none()
     }
 }
