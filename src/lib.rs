@@ -18,7 +18,14 @@ pub mod workspace;
 
 pub mod host;
 
+pub mod checks;
+
 pub mod tool;
+
+pub mod agent;
+pub mod mcp;
+
+pub mod run;
 
 pub mod report;
 pub mod ui;

@@ -12,7 +12,6 @@ use chromiumoxide::cdp::browser_protocol::input::EventDragIntercepted;
 use chromiumoxide::cdp::browser_protocol::page::{
     AddScriptToEvaluateOnNewDocumentParams, DialogType, EventFrameNavigated, EventJavascriptDialogOpening,
     EventWindowOpen, HandleJavaScriptDialogParams, RemoveScriptToEvaluateOnNewDocumentParams,
-   
 };
 use chromiumoxide::cdp::browser_protocol::target::{EventAttachedToTarget, EventDetachedFromTarget};
 use chromiumoxide::cdp::browser_protocol::{fetch, inspector, network};

@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use chromiumoxide::cdp::browser_protocol::page::{
-    GetNavigationHistoryParams, NavigateParams, NavigateToHistoryEntryParams, ReloadParams, ResetNavigationHistoryParams,
+    GetNavigationHistoryParams, NavigateParams, NavigateToHistoryEntryParams, ReloadParams,
+    ResetNavigationHistoryParams,
 };
 use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
 use url::Url;

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use crate::agent::Pause;
 use crate::domain::event::Status;
 
 /// The exit statuses.
@@ -37,6 +38,15 @@ impl Error {
 impl<E: std::error::Error> From<E> for Error {
     fn from(error: E) -> Self {
         Self::usage(error)
+    }
+}
+
+impl From<Pause> for Error {
+    fn from(pause: Pause) -> Self {
+        match pause {
+            Pause::Interrupted => Self { message: "interrupted".into(), exit: Exit::Interrupted },
+            Pause::Because(cause) => Self::usage(cause),
+        }
     }
 }
 

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use super::bench::BenchArgs;
+use super::bench::{BenchArgs, Workbench};
 use super::process::{Process, print, tell};
 use super::{Error, Exit};
 use crate::config;
 use crate::journal::Blobs;
-use crate::script::{End, Flow, Input, Progress};
+use crate::script::{Flow, Input, Progress};
 use crate::tool::Running;
 use crate::ui;
 
@@ -30,7 +30,8 @@ pub struct Args {
 
 pub fn run(args: Args, process: &Process) -> Result<Exit, Error> {
     let source = args.file.as_deref().map(config::read_text).transpose()?;
-    let tool = args.bench.open(process)?;
+    let mut bench = Workbench::open(&args.bench, process)?;
+    let tool = bench.tool()?;
     let mut program = tool.start(process.cancel.clone(), |progress| {
         if let Progress::Step(title) = progress {
             tell(&format!("· {}\n", ui::clean(&title)));
@@ -48,11 +49,11 @@ pub fn run(args: Args, process: &Process) -> Result<Exit, Error> {
     for picture in &ran.pictures {
         print(&format!("[screenshot: {}]\n", blobs.path(&blobs.put(picture)?).display()));
     }
-    match ran.outcome.end {
-        _ if ran.trouble.is_some() => Ok(Exit::Unverified),
-        End::Finished | End::Returned => Ok(Exit::Passed),
-        _ => Ok(Exit::Failed),
-    }
+    Ok(match (&ran.trouble, ran.succeeded()) {
+        (Some(_), _) => Exit::Unverified,
+        (None, true) => Exit::Passed,
+        (None, false) => Exit::Failed,
+    })
 }
 
 /// Another thread reads, so that the writer never waits for a statement.

@@ -24,6 +24,13 @@ pub struct MachineArgs {
     no_sandbox: bool,
 }
 
+impl MachineArgs {
+    /// The same, with no sandbox.
+    pub fn unconfined(&self) -> Self {
+        Self { no_sandbox: true, ..self.clone() }
+    }
+}
+
 /// What every command starts with.
 pub struct Process {
     pub runtime: Runtime,
@@ -58,7 +65,9 @@ impl Process {
             None => Backend::detect()?,
         };
         let machine = Machine::new(backend, self.runtime.handle().clone(), self.cancel.clone());
-        Ok(Arc::new(machine.map_err(|cause| Error::usage(format!("cannot make a temporary folder: {cause}")))?))
+        let mut machine = machine.map_err(|cause| Error::usage(format!("cannot make a temporary folder: {cause}")))?;
+        (machine.chrome, machine.workers) = (flags.chrome, flags.workers.map_or(machine.workers, usize::from));
+        Ok(Arc::new(machine))
     }
 }
 
