@@ -121,3 +121,13 @@ impl Finished {
         self
     }
 }
+
+/// Waits for something that another process does. The deadline only keeps a failure from hanging.
+#[track_caller]
+pub fn wait_for(has_happened: impl Fn() -> bool) {
+    let deadline = std::time::Instant::now() + std::time::Duration::from_secs(120);
+    while !has_happened() {
+        assert!(std::time::Instant::now() < deadline, "it never happened");
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+}

@@ -9,6 +9,7 @@ mod browser;
 mod exec;
 mod llm;
 mod report;
+mod runs;
 mod sandbox;
 mod script;
 mod tree;

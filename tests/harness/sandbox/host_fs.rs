@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use harness::app::Mode;
+use harness::checks::Supplies;
 use harness::domain::job::Role;
-use harness::host::{Host, Machine};
-use harness::sandbox::{Backend, Policy, Sandbox};
+use harness::host::Machine;
+use harness::sandbox::Backend;
 use harness::script::Program;
 use tokio_util::sync::CancellationToken;
 
@@ -131,8 +133,8 @@ fn the_temporary_folder_can_be_read_but_not_through_a_link() {
 fn generator(place: &Place) -> impl Fn(&str) -> String + use<> {
     let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
     let machine = Arc::new(Machine::new(Backend::None, runtime.handle().clone(), CancellationToken::new()).unwrap());
-    let sandbox = Sandbox::new(Backend::None, Policy::new(place.path(""), place.home(), place.home())).unwrap();
-    let host = Host::new(Role::Generator, sandbox, &machine).unwrap();
+    let host =
+        Supplies::bare(&machine).host_on(Role::Generator, &place.path(""), Mode::Dev, &machine.scratch()).unwrap();
     move |program| {
         let outcome = Program::run(host.setup(CancellationToken::new()), program);
         host.pending().clone_from(&outcome.pending);

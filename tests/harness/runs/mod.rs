@@ -1,0 +1,16 @@
+//! Whole runs of the real binary.
+
+mod bad_input;
+mod context;
+mod evaluation;
+mod false_passes;
+mod limits;
+mod modes;
+mod protocols;
+mod regressions;
+mod replay;
+mod resume;
+mod sprints;
+mod steering;
+mod team;
+mod written_files;

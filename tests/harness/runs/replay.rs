@@ -1,0 +1,38 @@
+//! Recorded replies, fed to a live harness.
+
+use super::team::*;
+use crate::scripted::Reply;
+
+fn recorded() -> Team {
+    let team = Team::agreed();
+    team.server
+        .queue("generator", Reply::program(write(&dead("add"))).usage(900_000, 10))
+        .queue("generator", Reply::prose("Written."));
+    team.generator(["submit({ summary: 'Built.' })".into(), hand_over(COUNTER)])
+        .evaluator([graded(CHECK_ADD), GRADE.into()]);
+    team.build(&[]).exits(0);
+    team.place.write("recording.json", team.place.run(["export", "run"]).exits(0).stdout);
+    team
+}
+
+#[test]
+fn a_run_and_its_recording_replay_to_the_same_app_with_no_model_and_no_cost() {
+    let team = recorded();
+    for source in ["run", "recording.json"] {
+        let replayed = team.place.run(["build", "--replay", source, "--json"]).exits(0).says("compacted");
+        assert_eq!((replayed.items().as_str(), &replayed.json()["cost_usd"]), ("add:pass", &0.0.into()));
+    }
+    assert_eq!(team.place.read("workspaces/run-2/app/index.html"), COUNTER);
+    team.server.assert_done();
+}
+
+#[test]
+fn a_replay_pauses_at_a_verdict_that_differs_or_a_reply_that_is_missing() {
+    let team = recorded();
+    let recording = team.place.read("recording.json");
+    team.place.write("mended.json", recording.replace("onfocus_", "onclick"));
+    team.place.write("short.json", recording.replace("submit({ summary: 'Built.' })", "'Not yet.'"));
+
+    team.place.run(["build", "--replay=mended.json"]).exits(3).says("the recording's was fail (failed: [add]");
+    team.place.run(["build", "--replay=short.json"]).exits(3).says("no reply for turn 4");
+}
