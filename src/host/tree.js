@@ -1,6 +1,6 @@
 // A node is a small handle into the columns of its file, which are fetched in bulk when they are first read.
 
-/** @typedef {{ numbers: number[], kinds: string, names: string[], lines: number[], parents: (number | null)[] }} Outline */
+/** @typedef {{ kinds: ArrayLike<string>, names: string[], lines: number[], parents: (number | null)[] }} Columns */
 /** @typedef {{ inserted: string, touched: number[], removed: number[], reshaped: boolean, notes: string[] }} Change */
 
 /** @type {Record<string, string>} */
@@ -50,20 +50,21 @@ export default (call, kit) => {
   /** @type {Set<string>} */
   const notes = new Set();
 
-  /** One edition of a file. All but the outline is indexed by node number. */
+  /** One edition of a file. Its arrays are indexed by node number. */
   class SourceFile {
-    /** @type {Outline | undefined} The latest that was fetched. */
-    #outline;
-    #isCurrent = false;
-    /** @type {number[] | undefined} Where each node is in the outline, unless that is its number. */
-    #rows;
+    /** @type {Columns | undefined} Unset while they are out of date. */
+    columns;
+    /** @type {Columns | undefined} A removed node keeps its cells, so that a list of nodes can still be searched. */
+    #known;
+    /** @type {number[]} The numbers in file order, as of `columns`. */
+    order = [];
     /** @type {number[][] | undefined} */
     #children;
     /** @type {unknown[] | undefined} */
     #props;
     /** @type {TreeNode[]} */
     handles = [];
-    /** @type {Outline[]} For each removed node, the last outline that may have held it. */
+    /** @type {boolean[]} */
     removed = [];
 
     /** @param {string} path @param {string} edition */
@@ -80,33 +81,32 @@ export default (call, kit) => {
       this.handles[number] ??= new TreeNode(this, number);
       return this.handles[number];
     }
-    get outline() {
-      if (!this.#isCurrent) this.#outline = call({ op: "outline", id: this.id(0) });
-      this.#isCurrent = true;
-      return /** @type {Outline} */ (this.#outline);
-    }
-    /**
-     * One of a node's columns. A removed node keeps what it had, so that a list of nodes can still be searched.
-     * @type {<K extends keyof Outline>(column: K, number: number) => Outline[K][number]}
-     */
-    cell(column, number) {
-      const former = this.removed[number];
-      if (former) return former[column][former.numbers.indexOf(number)];
-      const { numbers, [column]: cells } = this.outline;
-      if (numbers[number] === number) return cells[number];
-      if (!this.#rows) {
-        this.#rows = [];
-        for (let row = 0; row < numbers.length; row++) this.#rows[numbers[row]] = row;
+    /** Returns `columns`, up to date. */
+    fetch() {
+      if (this.columns) return this.columns;
+      const { numbers, isRenumbered, ...rows } = call({ op: "outline", id: this.id(0) });
+      /** @type {any} */
+      let columns = rows;
+      if (isRenumbered || this.#known) {
+        const known = this.#known ?? { kinds: [], names: [], lines: [], parents: [] };
+        columns = { ...known, kinds: Array.from(known.kinds) };
+        for (const name of Object.keys(rows)) {
+          for (let row = 0; row < numbers.length; row++) columns[name][numbers[row]] = rows[name][row];
+        }
       }
-      return cells[this.#rows[number]];
+      this.order = numbers;
+      this.columns = this.#known = /** @type {Columns} */ (columns);
+      return this.columns;
     }
     /** @param {number} number */
     children(number) {
       if (!this.#children) {
-        const { numbers, parents } = this.outline;
+        const { parents } = this.fetch();
         this.#children = [];
-        for (const child of numbers) this.#children[child] = [];
-        for (const [row, parent] of parents.entries()) if (parent !== null) this.#children[parent].push(numbers[row]);
+        for (const child of this.order) {
+          this.#children[child] = [];
+          if (parents[child] !== null) this.#children[parents[child]].push(child);
+        }
       }
       return (this.#children[number] ?? []).map((child) => this.node(child));
     }
@@ -118,24 +118,24 @@ export default (call, kit) => {
       return this.#props[number];
     }
     #allProps() {
-      const { numbers, kinds, names, parents } = this.outline;
+      const { kinds, names, parents } = this.fetch();
+      const { order } = this;
       const listed = call({ op: "allProps", id: this.id(0) });
       /** @type {any[]} */
       const props = [];
-      for (let row = 0; row < numbers.length; row++) {
-        const parent = parents[row];
-        props[numbers[row]] = kinds[row] === "j" && parent !== null ? props[parent]?.[names[row]] : listed[row];
+      for (let row = 0; row < order.length; row++) {
+        const number = order[row];
+        const parent = parents[number];
+        props[number] = parent !== null && kinds[number] === "j" ? props[parent]?.[names[number]] : listed[row];
       }
       return props;
     }
     /** @param {Change} change */
     update({ touched, removed, reshaped, notes: news }) {
       for (const note of news) notes.add(note);
-      for (const number of removed) this.removed[number] = this.#outline ?? this.outline;
+      for (const number of removed) this.removed[number] = true;
       if (this.#props) for (const number of touched) this.#props[number] = undefined;
-      if (!reshaped) return;
-      this.#isCurrent = false;
-      this.#rows = this.#children = undefined;
+      if (reshaped) this.columns = this.#children = undefined;
     }
   }
 
@@ -155,20 +155,20 @@ export default (call, kit) => {
       return this.#file.path;
     }
     get kind() {
-      return KINDS[this.#file.cell("kinds", this.#number)];
+      return KINDS[(this.#file.columns ?? this.#file.fetch()).kinds[this.#number]];
     }
     get name() {
-      return this.#file.cell("names", this.#number);
+      return (this.#file.columns ?? this.#file.fetch()).names[this.#number];
     }
     get line() {
-      return this.#file.cell("lines", this.#number);
+      return (this.#file.columns ?? this.#file.fetch()).lines[this.#number];
     }
     get props() {
       return this.#file.props(this.#number);
     }
     /** @returns {TreeNode | null} */
     get parent() {
-      const parent = this.#file.cell("parents", this.#number);
+      const parent = (this.#file.columns ?? this.#file.fetch()).parents[this.#number];
       return typeof parent === "number" ? this.#file.node(parent) : null;
     }
     get children() {
@@ -218,11 +218,11 @@ export default (call, kit) => {
     const letter = kind?.[0];
     for (const [path, edition] of listed) {
       const file = fileOf(path, edition);
-      const { handles, removed } = file;
-      const { numbers, kinds } = file.outline;
-      for (let row = 0; row < numbers.length; row++) {
-        const number = numbers[row];
-        if ((letter && kinds[row] !== letter) || removed[number]) continue;
+      const { kinds } = file.fetch();
+      const { order, handles, removed } = file;
+      for (let row = 0, count = order.length; row < count; row++) {
+        const number = order[row];
+        if ((letter && kinds[number] !== letter) || removed[number]) continue;
         handles[number] ??= new TreeNode(file, number);
         yield handles[number];
       }

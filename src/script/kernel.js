@@ -69,7 +69,11 @@ export default function start(native) {
       Object.defineProperties(hosted, Object.getOwnPropertyDescriptors(globals));
     },
     returned: () => returned,
-    printResult: (/** @type {unknown} */ value) => (value === undefined ? undefined : print(value)),
+    /** @param {unknown} value */
+    printResult(value) {
+      const text = value === undefined ? "" : format(value);
+      if (text !== "") print(text);
+    },
     runDueTimers: timers.runDue,
     runNextTimer: timers.runNext,
     /** @param {number} index */

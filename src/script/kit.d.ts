@@ -18,7 +18,7 @@ export interface Kit {
   format(value: unknown): string;
   /** Prints values on one line, as `console.log` does. */
   print(...values: unknown[]): void;
-  /** The key of a method that returns the text to print for its object. */
+  /** The key of a method that returns the text to print for its object. At the top level, "" prints nothing. */
   readonly show: symbol;
   /** Runs `callback` when the program has ended, however it did. Only this shim's `call` and `print` work then. */
   atEnd(callback: () => void): void;

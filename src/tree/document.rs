@@ -3,7 +3,7 @@
 //! Every node's text can be parsed on its own. So a write parses only the node that it changes, before and after, and
 //! the skeleton need not hold any value.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -18,7 +18,10 @@ use crate::script::count_lines;
 
 /// A file's nodes in document order, by column, which crosses into JavaScript several times faster than objects do.
 #[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Outline {
+    /// Whether insertions or removals have made any node's number differ from its place.
+    pub is_renumbered: bool,
     /// The number in each node's id.
     pub numbers: Vec<usize>,
     /// The first letter of each node's kind.
@@ -68,10 +71,15 @@ pub struct Document {
 }
 
 impl Document {
-    pub fn parse(path: &str, text: String) -> Result<Self, Error> {
+    /// `spent` holds the editions that were edited, whose ids no longer mean the nodes of their text.
+    pub fn parse(path: &str, text: String, spent: &HashSet<String>) -> Result<Self, Error> {
         let unknown = || Error::Refused { place: path.into(), reason: "it is not CSS, HTML, JSX or JSON".into() };
         let language = Language::of(path).ok_or_else(unknown)?;
-        let edition = Sha256::digest(&text)[..3].iter().map(|byte| format!("{byte:02x}")).collect();
+        let (mut hash, mut edition) = (Sha256::new().chain_update(path).chain_update(&text), String::new());
+        while edition.is_empty() || spent.contains(&edition) {
+            hash.update(&edition);
+            edition = hash.clone().finalize()[..4].iter().map(|byte| format!("{byte:02x}")).collect();
+        }
         let mut document = Self { path: path.into(), language, edition, text, bones: Vec::new(), next_number: 0 };
         document.bones = document.read(None)?.nodes.into_iter().enumerate().map(|(at, node)| bone(node, at)).collect();
         document.next_number = document.bones.len();
@@ -112,6 +120,7 @@ impl Document {
         for bone in &self.bones {
             line += count_lines(&self.text[counted..bone.span.start]);
             counted = bone.span.start;
+            outline.is_renumbered |= bone.number != outline.numbers.len();
             outline.numbers.push(bone.number);
             outline.kinds.push(bone.kind.letter());
             outline.names.push(bone.name.clone());
@@ -133,13 +142,7 @@ impl Document {
     pub fn patch(&mut self, index: usize, mut props: Vec<(String, Patch)>, change: &mut Change) -> Result<(), Error> {
         while !props.is_empty() {
             let (node, group) = self.node_and_group(index)?;
-            // Each prop is verified on its own, so that a bad one spoils no other. But indexes must all mean the array
-            // as it was.
-            let count = if group.syntax == Syntax::Array { props.len() } else { 1 };
-            let mut members: Vec<(String, Patch)> = Vec::new();
-            for (key, patch) in props.drain(..count) {
-                merge(&mut members, follow_path(Some(&group), &key, patch));
-            }
+            let members = next_batch(&mut props, node.kind, &group);
             let mut patcher = Patcher::new(&self.text, self.language_of(Some(index)));
             patcher.node(&node, &group, &members);
             let Patcher { splices, mut notes, .. } = patcher;
@@ -330,6 +333,24 @@ fn bone(Node { kind, name, span, parent, seat, .. }: Node, number: usize) -> Bon
 fn moved(position: usize, splices: &[Splice]) -> Option<usize> {
     let mut earlier = splices.iter().take_while(|splice| splice.span.start <= position);
     earlier.try_fold(position, |at, it| (it.span.end <= position).then(|| at + it.text.len() - it.span.len()))
+}
+
+/// Takes the props that are to be applied together.
+///
+/// Outside JSON each is verified on its own, so that a bad one spoils no other. In JSON none can be bad, so a batch
+/// ends only where it would patch a member twice, and in an array not even then: indexes mean the array as it was.
+fn next_batch(props: &mut Vec<(String, Patch)>, kind: Kind, group: &Group) -> Vec<(String, Patch)> {
+    let (mut batch, mut taken) = (Vec::<(String, Patch)>::new(), 0);
+    for (key, patch) in props.iter().take(if kind == Kind::Json { usize::MAX } else { 1 }) {
+        let member = follow_path(Some(group), key, patch.clone());
+        if group.syntax != Syntax::Array && batch.iter().any(|(known, _)| *known == member.0) {
+            break;
+        }
+        merge(&mut batch, member);
+        taken += 1;
+    }
+    props.drain(..taken);
+    batch
 }
 
 /// Adds a member, joining it to an earlier one that leads into the same value.

@@ -16,7 +16,7 @@ mod structure;
 mod style;
 mod value;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
@@ -62,7 +62,7 @@ pub enum Error {
     Cancelled,
 }
 
-/// Names a node, as `src/App.tsx#12@5f3a9c`. It outlives the tree's own writes, and no other change to the file.
+/// Names a node, as `src/App.tsx#12@5f3a9c01`. It outlives the tree's own writes, and no other change to the file.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "String")]
 pub struct NodeId {
@@ -123,12 +123,14 @@ pub enum Position {
 pub struct Tree {
     files: Files,
     documents: HashMap<String, Document>,
+    /// The editions that were written to. A file that is restored to such a text must not revive the old ids.
+    spent: HashSet<String>,
 }
 
 impl Tree {
     /// An empty tree over these files.
     pub fn new(files: Files) -> Self {
-        Self { files, documents: HashMap::new() }
+        Self { files, documents: HashMap::new(), spent: HashSet::new() }
     }
 
     /// Brings up to date the files that match `glob` and can hold nodes of `kind`. A glob with no `/` matches names.
@@ -225,7 +227,9 @@ impl Tree {
         edit(&mut draft, &mut change)?;
         if draft.text() != document.text() {
             files.write(draft.path(), draft.text())?;
+            let edition = draft.edition().to_owned();
             *document = draft;
+            self.spent.insert(edition);
         }
         Ok(change)
     }
@@ -249,7 +253,7 @@ impl Tree {
     fn reread(&self, path: &str) -> Result<Option<Document>, Error> {
         let text = self.files.read_text(path)?;
         let unchanged = self.documents.get(path).is_some_and(|document| document.text() == text);
-        if unchanged { Ok(None) } else { Document::parse(path, text).map(Some) }
+        if unchanged { Ok(None) } else { Document::parse(path, text, &self.spent).map(Some) }
     }
 
     /// The file as it is on disk, which must be of this edition if one is given.

@@ -106,7 +106,9 @@ impl<'t> Patcher<'t> {
         for (key, patch) in members {
             let key = self.spell(group, key);
             let is_style = group.syntax == Syntax::Declarations || self.in_style();
-            let removes = (*patch == Patch::Null && mode == Mode::Merge)
+            // So that a node's own props, written back, change nothing.
+            let is_null = |at: usize| matches!(group.entries[at].slot.shape, Shape::Scalar(Value::Null));
+            let removes = (*patch == Patch::Null && mode == Mode::Merge && !group.find(&key).is_some_and(is_null))
                 || (*patch == Patch::Bool(false) && group.syntax == Syntax::HtmlAttributes && !key.contains('-'));
             self.at(&key, |patcher| {
                 let clamped = if is_style { patcher.clamped(&key, patch) } else { None };

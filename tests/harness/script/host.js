@@ -5,6 +5,7 @@ export default (call, kit) => ({
   line: () => call({ op: "line" }),
   wait: (ms) => void call({ op: "wait", ms }),
   callBack: (callback) => callback(),
+  quiet: { [kit.show]: () => "" },
   source: kit.source,
   atEnd: kit.atEnd,
   page: kit.guard("page", { goto() {}, reload() {} }, { waitForTimeout: "sleep(ms)" }),

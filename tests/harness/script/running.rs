@@ -34,7 +34,8 @@ fn a_statement_runs_as_soon_as_it_is_certain() {
 #[test]
 fn bindings_last_and_expressions_are_printed() {
     let source = "const a = 1; let b = await Promise.resolve(2); var c\nc = 3\nb++\nfunction f() { return a + b + c }\n\
-                  class K {}\nf()\nundefined\n'text'\n;({ a: [1, 'x'], b: null })\nPromise.resolve(5)\nnew Map([[1, 2]])";
+                  class K {}\nf()\nundefined\nquiet\n'text'\n;({ a: [1, 'x'], b: null })\nPromise.resolve(5)\n\
+                  new Map([[1, 2]])";
     assert_eq!(output(source), "7\ntext\n{\"a\":[1,\"x\"],\"b\":null}\n5\nMap [[1,2]]\n");
 }
 
@@ -48,7 +49,8 @@ fn a_throw_keeps_the_output_and_later_blocks_and_says_what_ran() {
     assert_eq!(
         outcome.to_string(),
         "so far\nline 4: no\n  at: fail('no');\nLine 1 ran; lines 3-5 stopped; the rest did not run. Effects stay, \
-         variables do not: send only what is left.\nBlocks kept, not applied: a.txt. Call fs.applyPending(); do not resend."
+         variables do not: send only what is left.\nBlocks kept, not applied: a.txt. Call fs.applyPending(); \
+         do not resend."
     );
     assert!(log.entries().is_empty());
     assert_eq!(serde_json::from_str::<Outcome>(&serde_json::to_string(&outcome).unwrap()).unwrap(), outcome);

@@ -13,22 +13,25 @@ use proptest::test_runner::RngSeed;
 /// Statements that tempt a splitter to cut early, late or inside a literal.
 #[rustfmt::skip]
 const STATEMENTS: &[&str] = &[
-    "a()", "const f = (x, y) =>\n x", "a?.\nb", "a\n.b()\n.c", "if (a) b\nelse c", "if (a) { b } else if (c) d; else { e }",
-    "if (a) if (b) c; else d", "try {} catch {}\nfinally {}", "try {} catch (e) {}", "do a(); while (b)", "do {} while (b)",
-    "x = /[/;'`{]/g", "x = a / b / c", "if (a) /;/.test(b)", "x = {} / 1", "{} /;/.test(a)", "x = function () {} / 1",
-    "function f() {}", "async function g() { await 1 }", "class A extends B\n{ m() {} }", "x = class {}", "a++", "++\na",
-    "x = `a${`;${{ a: '}' }.a}`}\n// @file no\n`", "x = 'a\\\n;'", "let\ny", "await\nz", "l: for (;;) break l", "(a)", "[a]",
-    "`t`", "x = a ? { b } : /;/", "switch (a) { case 1: {} /;/ }", "a\nin b", "a\ninstanceof b", "a\n!== b", "!a", "return",
-    "return a", "x = () => {}", "for await (a of /;/) {}", "x = 1.", "a.if\n(b)", "'é\u{2028}😀'", "var { p } = q", ";",
-    "function h(a)\n{ a }", "x = function ()\n{}", "if (a)\n{ b }\nelse\n{ c }", "var a\n= 1,\nb", "x = a\n? b\n: c", "x = { a }",
+    "a()", "const f = (x, y) =>\n x", "a?.\nb", "a\n.b()\n.c", "if (a) b\nelse c",
+    "if (a) { b } else if (c) d; else { e }", "if (a) if (b) c; else d", "try {} catch {}\nfinally {}",
+    "try {} catch (e) {}", "do a(); while (b)", "do {} while (b)", "x = /[/;'`{]/g", "x = a / b / c",
+    "if (a) /;/.test(b)", "x = {} / 1", "{} /;/.test(a)", "x = function () {} / 1", "function f() {}",
+    "async function g() { await 1 }", "class A extends B\n{ m() {} }", "x = class {}", "a++", "++\na",
+    "x = `a${`;${{ a: '}' }.a}`}\n// @file no\n`", "x = 'a\\\n;'", "let\ny", "await\nz", "l: for (;;) break l", "(a)",
+    "[a]", "`t`", "x = a ? { b } : /;/", "switch (a) { case 1: {} /;/ }", "a\nin b", "a\ninstanceof b", "a\n!== b",
+    "!a", "return", "return a", "x = () => {}", "for await (a of /;/) {}", "x = 1.", "a.if\n(b)", "'é\u{2028}😀'",
+    "var { p } = q", ";", "function h(a)\n{ a }", "x = function ()\n{}", "if (a)\n{ b }\nelse\n{ c }",
+    "var a\n= 1,\nb", "x = a\n? b\n: c", "x = { a }",
 ];
 
 const SEPARATORS: &[&str] = &["\n", ";", ";\n", "\r\n", " ", " // c;\n", "/* ;\n */", "\n// @step s\n", "\n\n"];
 
 #[rustfmt::skip]
 const NOISE: &[&str] = &[
-    "\n// @file a\n", "\n// @edit a <<X\n", "\n// @text t\n", "\n// @with\n", "\n// @end\n", "\n// @end X", "\n```js\n", "\n",
-    "\r", "`", "${", "'", "\"", "/", "/*", "*/", "//", "\\", "(", ")", "{", "}", "[", "]", ";", "=>", "else ", "é", "\0", "<!--",
+    "\n// @file a\n", "\n// @edit a <<X\n", "\n// @text t\n", "\n// @with\n", "\n// @end\n", "\n// @end X",
+    "\n```js\n", "\n", "\r", "`", "${", "'", "\"", "/", "/*", "*/", "//", "\\", "(", ")", "{", "}", "[", "]", ";",
+    "=>", "else ", "é", "\0", "<!--",
 ];
 
 fn corpus(set: &str) -> Vec<String> {
@@ -116,8 +119,12 @@ fn chunk_sizes() -> impl Strategy<Value = Vec<usize>> {
     prop::collection::vec(1..12usize, 1..6)
 }
 
+fn seeded() -> ProptestConfig {
+    ProptestConfig { rng_seed: RngSeed::Fixed(262), failure_persistence: None, ..ProptestConfig::default() }
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(262), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn any_chunking_gives_the_statements_of_a_whole_file_parse(
@@ -144,16 +151,22 @@ proptest! {
         }
         assert_eq!(split(&source, &chunk_sizes), split(&source, &[usize::MAX]), "{source:?}");
         // A whole-file parse knows no directive or fence, and `<!--` is a comment or not by what else the file holds.
-        if let Some(expected) = parse_whole(&source).filter(|_| !["// @", "```", "<!--"].iter().any(|it| source.contains(it))) {
+        let is_comparable = !["// @", "```", "<!--"].iter().any(|marker| source.contains(marker));
+        if let Some(expected) = parse_whole(&source).filter(|_| is_comparable) {
             assert_splits_as(&expected, &source, &chunk_sizes);
         }
     }
 
     #[test]
-    fn a_tagged_block_keeps_any_body(parts in prop::collection::vec(select(NOISE), 0..20), chunk_sizes in chunk_sizes()) {
+    fn a_tagged_block_keeps_any_body(
+        parts in prop::collection::vec(select(NOISE), 0..20),
+        chunk_sizes in chunk_sizes(),
+    ) {
         let body = parts.concat() + "\n";
         let pieces = split(&format!("a()\n// @file f <<TAG\n{body}// @end TAG\nb()"), &chunk_sizes);
-        let [Piece::Statement(_), Piece::Block(block), Piece::Statement(after)] = &pieces[..] else { panic!("{pieces:?}") };
+        let [Piece::Statement(_), Piece::Block(block), Piece::Statement(after)] = &pieces[..] else {
+            panic!("{pieces:?}")
+        };
         assert_eq!((after.lines.first, &block.change), (body.matches('\n').count() + 4, &Change::Write(body)));
     }
 }

@@ -13,8 +13,10 @@ fn assert_reads(path: &str, text: &str, expected: &[&str]) {
 #[test]
 fn modern_and_tailwind_css_is_read_in_full() {
     let css = "\u{feff}@import \"tailwindcss\" source(none);\n@custom-variant dark (&:is(.dark *));\n\
-               @theme { --color-*: initial; --x: ; }\n@media (width >= 40rem) {\n  a:hover,\n  b { /* c */ color: red !important;\n\
-               &:focus { @apply hover:bg-x; background: url(data:a;b) } }\n}\n@keyframes k { 12.5% { top: calc(1px + 2px) } }";
+               @theme { --color-*: initial; --x: ; }\n@media (width >= 40rem) {\n  a:hover,\n  b { /* c */ \
+               color: red !important;\n\
+               &:focus { @apply hover:bg-x; background: url(data:a;b) } }\n}\n\
+               @keyframes k { 12.5% { top: calc(1px + 2px) } }";
     let expected = [
         r#"3 - @theme {"--color-*":"initial","--x":""}"#,
         "4 - @media (width >= 40rem) {}",
@@ -28,7 +30,8 @@ fn modern_and_tailwind_css_is_read_in_full() {
 
 #[test]
 fn html_has_attributes_text_and_the_rules_of_its_style_sheets() {
-    let html = "<style>a { top: 0 }</style>\n<p id=x hidden title='a &amp; b'>Q&A <!-- c --></p>\n<ul><li>a<br>b\n<li>c\n</ul>";
+    let html = "<style>a { top: 0 }</style>\n<p id=x hidden title='a &amp; b'>Q&A <!-- c --></p>\n<ul><li>a<br>b\n\
+                <li>c\n</ul>";
     let expected = [
         "1 - style {}",
         r#"1 style a {"top":"0"}"#,
@@ -43,10 +46,10 @@ fn html_has_attributes_text_and_the_rules_of_its_style_sheets() {
 
 #[test]
 fn jsx_tells_literals_from_code() {
-    let tsx = "const A = <T,>(p: T) => (\n  <ul className=\"[&_svg]:x\" style={{ top: -1, color, m: [`a`] } as S} {...p}>\n\
+    let tsx = "const A = <T,>(p: T) => (\n  <ul a=\"[&_svg]:x\" style={{ top: -1, color, m: [`a`] } as S} {...p}>\n\
                {p.map((x) => <li key={x}>No. {x}</li>)}\n<Ui.B on icon={<i />}>Tom &\n  Jerry</Ui.B></ul>\n);";
     let expected = [
-        r#"2 - ul {"className":"[&_svg]:x","style":{"top":-1,"color":{"code":"color"},"m":["a"]},"...p":{"code":"...p"}}"#,
+        r#"2 - ul {"a":"[&_svg]:x","style":{"top":-1,"color":{"code":"color"},"m":["a"]},"...p":{"code":"...p"}}"#,
         r#"3 ul li {"key":{"code":"x"},"text":{"code":"No. {x}"}}"#,
         r#"4 ul Ui.B {"on":true,"icon":{"code":"<i />"},"text":"Tom & Jerry"}"#,
         "4 Ui.B i {}",
@@ -75,8 +78,10 @@ fn a_walk_filters_and_says_which_files_it_left_out() {
         ("node_modules/d/d.css", "d {}"),
     ]);
     place.write("latin1.css", b"e { content: '\xe9' }");
-    let program = "const names = (filter) => [...tree.walk(filter)].map((n) => n.name).filter((n) => n != '@x').join('');\n\
-                   [names(), names({ glob: '*.css' }), names({ glob: 'src/*.css' }), names({ kind: 'element' })].join()";
+    let program = "const names = (filter) => [...tree.walk(filter)].map((n) => n.name).filter((n) => n != \
+                   '@x').join('');\n\
+                   [names(), names({ glob: '*.css' }), names({ glob: 'src/*.css' }), names({ kind: 'element' \
+                   })].join()";
     (place.exec(program).exits(0).says("abc,ab,b,c\n"))
         .says("tree: left out latin1.css: it is not UTF-8 text")
         .says("tree: left out src/broken.tsx:2: ")
@@ -95,6 +100,13 @@ fn an_id_holds_until_the_file_is_changed_by_other_means() {
     place.exec(program).exits(1).says("a.css was changed by other means, so this node is stale");
     place.exec(&format!("tree.get('{id}')")).exits(1).says("stale");
     assert_eq!(place.read("a.css"), "c { top: 0 }\n");
+}
+
+#[test]
+fn a_file_that_is_restored_after_a_write_is_read_afresh() {
+    let program = "all[0].patch({ top: 1 }); tree.remove(all[1]);\n// @file a.css\na { top: 0 } b {}\n// @end\n\
+                   [...tree.walk()].map((node) => node.props)";
+    assert_eq!(edit("a.css", "a { top: 0 } b {}\n", program).1, r#"[{"top":"0"},{}]"#);
 }
 
 #[test]

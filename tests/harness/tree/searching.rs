@@ -26,7 +26,8 @@ fn rules_are_found_by_the_browser_s_spelling_of_their_selectors() {
 
 #[test]
 fn elements_are_ranked_by_how_much_they_share_with_the_page_s() {
-    let tsx = "<div>\n<button className='btn'>Undo</button>\n<button className={cn('btn', on && 'main')}>Save</button>\n\
+    let tsx = "<div>\n<button className='btn'>Undo</button>\n\
+               <button className={cn('btn', on && 'main')}>Save</button>\n\
                <button id='other'>Save</button>\n<Action>Save</Action>\n<a>Save</a>\n<Other />\n</div>";
     let classes = vec!["btn".into(), "main".into()];
     let wanted = Wanted { tag: "button".into(), classes, text: " Save ".into(), ..Wanted::default() };

@@ -9,17 +9,20 @@ const VITE: [(&str, &str); 6] = [
     ("package.json", "{\n  \"scripts\": { \"dev\": \"vite\" },\n  \"devDependencies\": { \"vite\": \"^8\" }\n}\n"),
     (
         "index.html",
-        "<!doctype html>\n<html>\n  <head>\n    <meta name=\"theme-color\" content=\"#646cff\">\n  </head>\n  <body>\n    \
+        "<!doctype html>\n<html>\n  <head>\n    <meta name=\"theme-color\" content=\"#646cff\">\n  </head>\n  \
+         <body>\n    \
          <div id=\"root\"></div>\n    <script type=\"module\" src=\"/src/App.tsx\"></script>\n  </body>\n</html>\n",
     ),
     (
         "src/index.css",
-        ":root {\r\n\t--brand:   #646cff; /* ours */\r\n}\r\n@media (width >= 40rem) {\r\n\ta{border:1px solid #646cff}\r\n}\r\n",
+        ":root {\r\n\t--brand:   #646cff; /* ours */\r\n}\r\n\
+         @media (width >= 40rem) {\r\n\ta{border:1px solid #646cff}\r\n}\r\n",
     ),
     (
         "src/App.tsx",
         "import theme from './theme.json'\n\nexport const App = ({ on }: { on: boolean }) => (\n  \
-         <main className='[&_svg]:text-[#646cff]' style={{ color: '#646cff', top: 0 }}>\n    Tom &amp; Jerry & {theme.name}\n    \
+         <main className='[&_svg]:text-[#646cff]' style={{ color: '#646cff', top: 0 }}>\n    Tom &amp; Jerry & \
+         {theme.name}\n    \
          <path fill=\"#646cff\" stroke={on ? '#646cff' : 'none'} />\n  </main>\n)\n",
     ),
     (
@@ -127,11 +130,13 @@ fn attributes_and_styles_take_either_spelling() {
 fn dot_paths_and_sparse_arrays_patch_nested_values() {
     let before =
         "{\n  \"a.b\": { \"c\": 1 },\n  \"list\": [1, 2, { \"x\": 1 }],\n  \"name\": \"n\",\n  \"last\": 0\n}\n";
-    let program = "all[0].patch({ 'a.b.c': 2, list: [, 5], 'list[2].y': 2, 'list.9': 9, 'name.x': 1, last: null, 'p.q': [null] })";
+    let program = "all[0].patch({ 'a.b.c': 2, list: [, 5], 'list[2].y': 2, 'list.9': 9, 'name.x': 1, last: \
+                   null, 'p.q': [null] })";
     let after = "{\n  \"a.b\": { \"c\": 2 },\n  \"list\": [1, 5, { \"x\": 1, \"y\": 2 }, 9],\n  \"name\": \"n\",\n  \
                  \"p\": { \"q\": [null] }\n}\n";
     let output = assert_edits("a.json", before, program, after);
     assert!(output.contains("clamped list.9") && output.contains("skipped name: it is neither"), "{output}");
+    assert_edits("a.json", r#"{"a":null}"#, "all[0].patch(all[0].props)", r#"{"a":null}"#);
     assert_edits("a.json", "[1, 2, 3, 4]", "all[0].patch([null, , 0, null])", "[2, 0]");
     assert_edits("a.json", r#"{"a":[{"x":1,"y":2},3]}"#, "all[0].patch({ a: [{ x: null }] })", r#"{"a":[{"x":null}]}"#);
 }
