@@ -131,12 +131,12 @@ impl Launch {
         let prompts = flags.prompts()?;
         run::check_prompts(&prompts, &job, &settings)?;
         let machine = process.machine(&args.machine, &layers)?;
-        machine.check_browser()?;
         if matches!(seed, Seed::Empty) {
             let found =
                 app::check_toolchains(&job.stack, &machine.sandbox(&machine.scratch(), |_| ())?, &process.cancel);
             found.map_err(|cause| Error::usage(format!("{cause}\nOr choose another --stack.")))?;
         }
+        machine.check_browser()?;
         settings.sandbox = sandbox_name(&machine);
 
         let dir = dir.map_or_else(|| target::claim(&job.name, job.mode == Mode::Eval), Ok)?;
