@@ -204,7 +204,8 @@ mod tests {
     proptest! {
         #[test]
         fn any_program_survives_any_chunking(program: String, other: String, chunk in 1..9usize, ascii: bool) {
-            let json = serde_json::json!({ "a": { "program": other }, "b": "program", "program": program, "c": [other] });
+            let decoy = serde_json::json!({ "program": other });
+            let json = serde_json::json!({ "a": decoy, "b": "program", "program": program, "c": [other] });
             let json = if ascii { ascii_only(&json.to_string()) } else { format!("{json:#}") };
             prop_assert_eq!(decode(&json, chunk), (program, Ending::Whole));
         }

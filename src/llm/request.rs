@@ -46,7 +46,7 @@ pub(super) enum Turn<'a> {
 }
 
 impl<'a> Request<'a> {
-    /// The size of the input in tokens, judged from its bytes. It errs high.
+    /// The size of the input in tokens, judged from its bytes.
     pub fn estimated_tokens(&self) -> u64 {
         let mut bytes = self.system.len() + self.tool.description.len();
         let mut pictures = 0;

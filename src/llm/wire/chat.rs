@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::assembly::Assembly;
+use super::thoughts::Thoughts;
 use super::usage::Counts;
 use super::{CACHE_MARK, CacheMark, EMPTY_REPLY, Fields, Input, Outgoing, fields, parse, schema};
 use crate::domain::message::{Block, Reply};
@@ -110,48 +111,6 @@ struct Function<'a> {
     name: &'a str,
     #[serde(serialize_with = "Input::as_string")]
     arguments: Input<'a>,
-}
-
-/// The reasoning of an assistant message, which is this protocol's native block.
-#[derive(Default, Deserialize, Serialize)]
-struct Thoughts {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reasoning_content: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reasoning_details: Option<Vec<Fields>>,
-}
-
-impl Thoughts {
-    fn append(&mut self, more: Self) {
-        if let Some(text) = more.reasoning_content.filter(|text| !text.is_empty()) {
-            self.reasoning_content.get_or_insert_default().push_str(&text);
-        }
-        for detail in more.reasoning_details.into_iter().flatten() {
-            let details = self.reasoning_details.get_or_insert_default();
-            match details.last_mut().filter(|last| continues(last, &detail)) {
-                Some(last) => join(last, detail),
-                None => details.push(detail),
-            }
-        }
-    }
-}
-
-/// OpenRouter streams one reasoning block as many details, with its signature in the last, and wants it back as one.
-fn continues(last: &Fields, next: &Fields) -> bool {
-    let is_signed = last.get("signature").and_then(Value::as_str).is_some_and(|signature| !signature.is_empty());
-    !is_signed && !next.contains_key("data") && ["type", "index"].iter().all(|key| last.get(*key) == next.get(*key))
-}
-
-fn join(last: &mut Fields, next: Fields) {
-    for (key, value) in next {
-        match (last.get_mut(&key), value) {
-            (Some(Value::String(text)), Value::String(more)) if key == "text" || key == "summary" => {
-                text.push_str(&more)
-            }
-            (_, Value::Null) => {}
-            (_, value) => drop(last.insert(key, value)),
-        }
-    }
 }
 
 pub(super) fn body<'a>(outgoing: &'a Outgoing) -> impl Serialize + 'a {

@@ -4,6 +4,7 @@ mod assembly;
 mod chat;
 mod messages;
 mod responses;
+mod thoughts;
 mod transport;
 mod usage;
 

@@ -69,7 +69,8 @@ mod tests {
             r#"{"input_tokens":10,"cache_read_input_tokens":90,"cache_creation_input_tokens":null,"output_tokens":7}"#,
             r#"{"input_tokens":100,"input_tokens_details":{"cached_tokens":90},"output_tokens":7,"total_tokens":107}"#,
             r#"{"prompt_tokens":100,"prompt_cache_hit_tokens":90,"completion_tokens":7}"#,
-            r#"{"prompt_tokens":100,"prompt_tokens_details":{"cached_tokens":90},"completion_tokens":2,"total_tokens":107}"#,
+            r#"{"prompt_tokens":100,"prompt_tokens_details":{"cached_tokens":90},
+                "completion_tokens":2,"total_tokens":107}"#,
         ] {
             let usage = serde_json::from_str::<Counts>(json).unwrap().usage(true);
             assert_eq!(usage, Some(Usage { input: 10, cache_read: 90, output: 7, ..Usage::default() }), "{json}");

@@ -79,7 +79,10 @@ impl<'a> Writer<'a> {
         let index = self.items.len();
         self.items[index - 1].1.push_str(text);
         let block = |delta| json!({ "type": "content_block_delta", "index": index, "delta": delta });
-        let item = |stem: &str| json!({ "type": format!("response.{stem}.delta"), "output_index": index, "content_index": 0, "delta": text });
+        let item = |stem: &str| {
+            let name = format!("response.{stem}.delta");
+            json!({ "type": name, "output_index": index, "content_index": 0, "delta": text })
+        };
         match (self.request.protocol, self.items[index - 1].0) {
             (Protocol::Messages, Item::Prose) => block(json!({ "type": "text_delta", "text": text })),
             (Protocol::Messages, _) => block(json!({ "type": "input_json_delta", "partial_json": text })),
