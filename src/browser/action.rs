@@ -10,7 +10,8 @@ use super::call::{Depth, Op};
 use super::{Button, Click, Error, ErrorKind, KeyInput, Locator, Point, Rect, Result, Session, Step};
 
 /// Something to do to the one element that a locator matches.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Action {
     /// Clicks it.
     Click(Click),
@@ -25,6 +26,7 @@ pub enum Action {
     /// Picks from a `<select>` or an ARIA combobox.
     Select(Vec<Choice>),
     /// Gives files to a file input, or to the one that a click on it opens.
+    #[serde(skip)]
     Upload(Vec<Upload>),
     /// Drags it onto another element.
     DragTo {
@@ -81,6 +83,7 @@ impl Session {
     /// Waits until the element can take the action, does it with real input, and waits for the page to react.
     pub fn act(&mut self, locator: &Locator, action: &Action) -> Result<()> {
         self.prepare(Some(locator), Depth::Action)?;
+        self.progress.acted_on = Some(locator.clone());
         let (frames, _) = locator.split();
         let mut frames_to_see = 0;
         match action {

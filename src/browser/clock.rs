@@ -13,17 +13,31 @@ const LONGEST_RUN: Duration = Duration::from_secs(24 * 3600);
 /// The real time that one such call may take.
 const RUN_PATIENCE: Duration = Duration::from_secs(120);
 
+/// A length of time, written in milliseconds.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Millis(pub Duration);
+
+impl TryFrom<f64> for Millis {
+    type Error = String;
+
+    fn try_from(ms: f64) -> std::result::Result<Self, String> {
+        Duration::try_from_secs_f64(ms / 1000.0).map(Self).map_err(|_| format!("{ms} is not a number of milliseconds"))
+    }
+}
+
 /// What to do to the page's clock.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum ClockChange {
     /// Stops timers, animation frames and the date.
     Pause,
     /// Lets them run again.
     Resume,
     /// Runs the timers and frames that fall due in this time, as fast as the page can.
-    RunFor(Duration),
+    RunFor(Millis),
     /// Sets the date, and fires no timer.
-    SetTime(Timestamp),
+    SetTime(#[serde(with = "jiff::fmt::serde::timestamp::millisecond::required")] Timestamp),
 }
 
 /// In milliseconds.
@@ -50,7 +64,7 @@ impl ClockState {
         let (now, paused) = match change {
             ClockChange::Pause => (now, true),
             ClockChange::Resume => (now, false),
-            ClockChange::RunFor(time) => (now + time.as_millis() as i64, self.is_paused()),
+            ClockChange::RunFor(Millis(time)) => (now + time.as_millis() as i64, self.is_paused()),
             ClockChange::SetTime(time) => (time.as_millisecond(), self.is_paused()),
         };
         Self { offset: now - real_now, paused_at: paused.then_some(now) }
@@ -60,7 +74,7 @@ impl ClockState {
 impl Session {
     /// Changes the clock, for this page and those that follow. Before the first page, it sets what that starts with.
     pub fn clock(&mut self, change: ClockChange) -> Result<()> {
-        if matches!(change, ClockChange::RunFor(time) if time > LONGEST_RUN) {
+        if matches!(change, ClockChange::RunFor(Millis(time)) if time > LONGEST_RUN) {
             return Err(Error::usage("the clock runs for at most 24 hours at a time; setSystemTime jumps further"));
         }
         if !self.progress.opened && !matches!(change, ClockChange::RunFor(_)) {
@@ -78,7 +92,7 @@ impl Session {
                 ClockChange::SetTime(time) => {
                     self.try_in::<()>(realm, &Op::SetDate { time: time.as_millisecond() }, Duration::ZERO)?;
                 }
-                ClockChange::RunFor(time) => self.run_clock(realm, time)?,
+                ClockChange::RunFor(Millis(time)) => self.run_clock(realm, time)?,
             }
         }
         self.settle_within(&[], Depth::Input, 0).map(drop)

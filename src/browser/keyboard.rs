@@ -4,9 +4,10 @@ use std::time::{Duration, Instant};
 
 use chromiumoxide::cdp::browser_protocol::input::{DispatchKeyEventParams, DispatchKeyEventType, InsertTextParams};
 use chromiumoxide::keys::{KeyDefinition, USKEYBOARD_LAYOUT};
+use serde::Deserialize;
 
 use super::call::Depth;
-use super::{ClockChange, Error, Result, Session, Step};
+use super::{ClockChange, Error, Millis, Result, Session, Step};
 
 const ALT: i64 = 1;
 const CONTROL: i64 = 2;
@@ -18,7 +19,8 @@ const LONGEST_HOLD: Duration = Duration::from_secs(60);
 const LONGEST_TYPING: usize = 10_000;
 
 /// What to do with the keyboard. Keys are named as in Playwright: `a`, `Enter`, `KeyW`, `Control+Shift+z`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum KeyInput {
     /// Presses and releases.
     Press(String),
@@ -27,7 +29,7 @@ pub enum KeyInput {
     /// Releases.
     Up(String),
     /// Keeps down for a time. On a paused clock that is page time.
-    Hold(String, Duration),
+    Hold(String, Millis),
     /// Presses the key of each character.
     Type(String),
     /// Enters text with no key events, as pasting does.
@@ -178,7 +180,7 @@ impl Session {
             }
             // A game that polls its keys would miss a press that is over within one frame.
             KeyInput::Press(keys) => self.hold(frames, keys, Duration::ZERO)?,
-            KeyInput::Hold(keys, time) => self.hold(frames, keys, *time)?,
+            KeyInput::Hold(keys, Millis(time)) => self.hold(frames, keys, *time)?,
             KeyInput::Type(text) => self.type_text(text).map(|()| Vec::new())?,
             KeyInput::Insert(text) => self.send_input(&[InsertTextParams::new(text)]).map(|()| Vec::new())?,
         };
@@ -203,7 +205,7 @@ impl Session {
             let step = if held.is_zero() { REPEAT_DELAY } else { REPEAT_INTERVAL }.min(time - held);
             held += step;
             if is_paused {
-                self.clock(ClockChange::RunFor(step))?;
+                self.clock(ClockChange::RunFor(Millis(step)))?;
             } else {
                 self.sleep(held.saturating_sub(began.elapsed()))?;
             }

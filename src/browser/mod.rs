@@ -27,7 +27,7 @@ mod survey;
 mod tab;
 
 pub use action::{Action, Choice, Upload};
-pub use clock::ClockChange;
+pub use clock::{ClockChange, Millis};
 pub use error::{Error, ErrorKind, Result};
 pub use find::find;
 pub use geometry::{Point, Rect, Size};
@@ -38,6 +38,6 @@ pub use mouse::{Button, Click, MouseInput};
 pub use news::{Incident, News};
 pub use picture::{Colour, Pixels, Screenshot, Shot};
 pub use process::Browser;
-pub use read::{Clues, Mark, Markup, Reading, Sound};
+pub use read::{Clues, Mark, Reading, Sound, Subject};
 pub use session::{Options, Session, Start};
 pub use survey::{Findings, Locate, Survey};

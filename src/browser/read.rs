@@ -1,6 +1,5 @@
 //! Reading the page: values, assertions, outlines, sound and news.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -54,29 +53,33 @@ pub struct Sound {
     pub onsets_ms: Vec<u32>,
 }
 
-/// An element's tag and attributes.
-#[derive(Clone, Debug, Default, Deserialize)]
-pub struct Markup {
-    /// In lower case.
-    pub tag: String,
-    /// As rendered.
-    pub attributes: BTreeMap<String, String>,
-}
-
 /// What a rendered element gives away about where it was written.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 pub struct Clues {
-    /// The element itself.
-    #[serde(flatten)]
-    pub markup: Markup,
+    /// Its tag, in lower case.
+    pub tag: String,
+    /// Its `id`, or nothing.
+    pub id: String,
+    /// Its classes.
+    pub classes: Vec<String>,
+    /// Its other attributes.
+    pub attributes: Vec<(String, String)>,
     /// The start of its text.
     pub text: String,
-    /// Nearest first.
-    pub ancestors: Vec<Markup>,
-    /// The React components around it, nearest first.
-    pub components: Vec<String>,
-    /// The selectors of the CSS rules that match it, in the order of the sheets.
+    /// The selectors of the CSS rules that match it, last rule first.
     pub selectors: Vec<String>,
+}
+
+/// What an evaluated function is called with, before its argument.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Subject {
+    /// Nothing.
+    Page,
+    /// The only match.
+    One(Locator),
+    /// An array of the matches.
+    All(Locator),
 }
 
 /// The page at one moment, to compare a later one with.
@@ -107,6 +110,7 @@ impl Session {
     /// Tests until the matcher holds or the time-out is over. An empty locator is the page. Gives what matched.
     pub fn assert(&mut self, locator: &Locator, matcher: &Matcher, negated: bool) -> Result<String> {
         self.prepare(Some(locator), if matcher.may_hold_too_early(negated) { Depth::Action } else { Depth::Input })?;
+        self.progress.asserted_on = Some(locator.clone()).filter(|locator| !locator.0.is_empty());
         self.call_on(locator, |steps| Op::Assert { steps, matcher, negated })
     }
 
@@ -165,21 +169,41 @@ impl Session {
     /// What an element gives away about its source.
     pub fn clues(&mut self, locator: &Locator) -> Result<Clues> {
         self.prepare(Some(locator), Depth::Action)?;
-        self.call_on(locator, |steps| Op::Clues { steps })
+        self.call_on(locator, |steps| Op::Clues { steps: Some(steps) })
     }
 
-    /// Runs JavaScript in the page, with no user gesture. A function is called with the element, if any, and `arg`.
+    /// Where to look after a failure: the element that last took input, or else the last that was asserted on.
+    pub fn suspect(&mut self) -> Option<Clues> {
+        let remembered = self.call_within(&[], &Op::Clues { steps: None }, Duration::ZERO).ok().flatten();
+        remembered.or_else(|| {
+            // The page has been loaded anew since, or took no input.
+            [self.progress.acted_on.clone(), self.progress.asserted_on.clone()].into_iter().flatten().find_map(
+                |locator| {
+                    let (frames, steps) = locator.split();
+                    self.call_within(&frames, &Op::Clues { steps: Some(steps) }, Duration::ZERO).ok()
+                },
+            )
+        })
+    }
+
+    /// Runs JavaScript in the page, with no user gesture. A function is called with the subject and `arg`.
     ///
     /// `arg` and the result are JSON, and `None` stands for `undefined`.
-    pub fn evaluate(&mut self, on: Option<&Locator>, source: &str, arg: Option<&str>) -> Result<Option<String>> {
-        self.prepare(on, Depth::Reading)?;
-        let (frames, steps) = on.map(Locator::split).unzip();
+    pub fn evaluate(&mut self, on: &Subject, source: &str, arg: Option<&str>) -> Result<Option<String>> {
+        let (locator, all) = match on {
+            Subject::Page => (None, false),
+            Subject::One(locator) => (Some(locator), false),
+            Subject::All(locator) => (Some(locator), true),
+        };
+        self.prepare(locator, Depth::Reading)?;
+        let (frames, steps) = locator.map(Locator::split).unzip();
         let frames = frames.unwrap_or_default();
-        if let Some(locator) = on {
-            self.call_on::<Reading>(locator, |steps| Op::Read { steps, query: &Query::Box })?;
+        if let Some(locator) = locator {
+            let query = if all { &Query::Count } else { &Query::Box };
+            self.call_on::<Reading>(locator, |steps| Op::Read { steps, query })?;
         }
-        let op =
-            Op::Evaluate { steps, source, arg, timeout: self.options.timeout.max(Duration::from_secs(5)).as_millis() };
+        let timeout = self.options.timeout.max(Duration::from_secs(5)).as_millis();
+        let op = Op::Evaluate { steps, all, source, arg, timeout };
         // It is never tried twice, since it may have had its effect.
         let realm = self.realm_of(&frames, self.options.timeout)?.ok_or_else(|| Error::page("the frame is loading"))?;
         let json: Option<Option<String>> = self.try_in(realm, &op, Duration::ZERO)?;

@@ -27,7 +27,7 @@ use super::network::Network;
 use super::pipe::{Pending, Pipe};
 use super::process::Process;
 use super::tab::{Health, Tab, metrics};
-use super::{Browser, Error, ErrorKind, Result, Size};
+use super::{Browser, Error, ErrorKind, Locator, Result, Size};
 
 /// How often a wait looks up to see whether it was cancelled.
 pub(super) const GLANCE: Duration = Duration::from_millis(25);
@@ -85,6 +85,8 @@ pub(super) struct Progress {
     pub(super) used: bool,
     /// The browser's death has been reported, so the next call may start another.
     mourned: std::cell::Cell<bool>,
+    pub(super) acted_on: Option<Locator>,
+    pub(super) asserted_on: Option<Locator>,
     pub(super) mouse: Mouse,
     pub(super) keyboard: Keyboard,
 }

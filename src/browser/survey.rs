@@ -8,7 +8,10 @@ use serde::Deserialize;
 use url::{Position, Url};
 
 use super::call::{Depth, Op};
-use super::{Action, Click, ClockChange, Clues, Error, ErrorKind, Incident, Locator, Result, Session, Size, Start};
+use super::{
+    Action, Click, ClockChange, Clues, Error, ErrorKind, Incident, Locator, Millis, Result, Session, Size, Start,
+    Subject,
+};
 use crate::domain::sensor::{Observation, Sensor};
 
 /// The sensors that look at the page itself. The others follow its events.
@@ -222,7 +225,11 @@ impl Session {
             return Ok(false);
         }
         // Marked, since the steps below may change its place among the controls.
-        self.evaluate(Some(&probe.locator), "(control) => control.toggleAttribute('data-probed', true)", None)?;
+        self.evaluate(
+            &Subject::One(probe.locator.clone()),
+            "(control) => control.toggleAttribute('data-probed', true)",
+            None,
+        )?;
         if let Some(neighbour) = &probe.neighbour {
             self.try_to(neighbour, &Action::Click(Click::default()))?;
         }
@@ -257,7 +264,7 @@ impl Session {
         if self.fingerprint()? != before {
             return Ok(true);
         }
-        self.clock(ClockChange::RunFor(REACTION_TIME))?;
+        self.clock(ClockChange::RunFor(Millis(REACTION_TIME)))?;
         self.prepare(None, Depth::Reading)?;
         Ok(self.fingerprint()? != before)
     }

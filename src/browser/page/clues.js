@@ -1,15 +1,8 @@
 // What a rendered element gives away about where it was written.
 
-import { parentOf, shorten, squeeze } from "./dom.js";
-import { reactData } from "./locate.js";
+import { squeeze } from "./dom.js";
 
 /** @import { Clues } from "./protocol" */
-
-/** @param {Element} element */
-const tagOf = (element) => ({
-  tag: element.localName,
-  attributes: Object.fromEntries([...element.attributes].map(({ name, value }) => [name, shorten(value, 1000)])),
-});
 
 /** The selectors of the rules in force that match. @param {Element} element @param {CSSRuleList} rules @returns {string[]} */
 const matchingSelectors = (element, rules) =>
@@ -30,27 +23,18 @@ function sheetSelectors(element, sheet) {
   }
 }
 
-/** The React components around it, nearest first. A minified build has no usable names. @param {Element} element */
-function componentsAround(element) {
-  const names = [];
-  for (let fiber = reactData(element, "__reactFiber$"); fiber && names.length < 8; fiber = fiber.return) {
-    const name = fiber.type?.displayName ?? fiber.type?.name;
-    if (typeof name === "string" && name.length > 3) names.push(name);
-  }
-  return names;
-}
-
 /** @param {Element} element @returns {Clues} */
 export function cluesOf(element) {
-  const ancestors = [];
-  for (let at = parentOf(element); at && ancestors.length < 4; at = parentOf(at)) ancestors.push(tagOf(at));
-  const root = /** @type {Document} */ (element.getRootNode());
-  const sheets = [...root.styleSheets, ...root.adoptedStyleSheets];
+  const root = /** @type {Document} */ (element.isConnected ? element.getRootNode() : document);
+  const matching = [...root.styleSheets, ...root.adoptedStyleSheets].flatMap((sheet) => sheetSelectors(element, sheet));
+  const others = [...element.attributes].filter(({ name, value }) => !/^(id|class|style)$/.test(name) && value.length < 200);
   return {
-    ...tagOf(element),
-    text: shorten(squeeze(element.textContent ?? ""), 200),
-    ancestors,
-    components: componentsAround(element),
-    selectors: sheets.flatMap((sheet) => sheetSelectors(element, sheet)),
+    tag: element.localName,
+    id: element.getAttribute("id") ?? "",
+    classes: [...element.classList],
+    attributes: others.map(({ name, value }) => [name, value]),
+    text: squeeze(element.textContent).slice(0, 200),
+    // A reset matches everything, and says nothing about this element.
+    selectors: matching.filter((selector) => !selector.startsWith("*")).reverse(),
   };
 }

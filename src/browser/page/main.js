@@ -7,6 +7,7 @@ import { cluesOf } from "./clues.js";
 import { controlsIn, exactlyOne, listControls } from "./explain.js";
 import { chooseNative, focusOn, giveFiles, isChecked, prepareFill, watchChoosers } from "./fields.js";
 import { assertOnce, read } from "./inspect.js";
+import { locate } from "./locate.js";
 import { delay, Fault, overhear, real } from "./natives.js";
 import { controlsToProbe, fingerprint } from "./probe.js";
 import { seedRandom } from "./random.js";
@@ -21,8 +22,8 @@ import { watchWork } from "./work.js";
 /** A call gives control back this often, so that silence means a hang. */
 const SLICE_MS = 400;
 
-/** @type {Element | undefined} */
-let aimed;
+/** The element that last took input. @type {Element | undefined} */
+let touched;
 /** @type {Event | undefined} */
 let dragStart;
 
@@ -44,6 +45,12 @@ async function evaluate(source, args, timeout) {
   }
 }
 
+/** @param {Step[]} steps */
+function touch(steps) {
+  touched = exactlyOne(steps);
+  return touched;
+}
+
 const answers = {
   async settle(/** @type {{ depth: Depth, frames: number }} */ { depth, frames }) {
     const missed = takeMiss();
@@ -51,18 +58,18 @@ const answers = {
     return { missed, unsettled: isUnsettled(), ticking: isTicking() };
   },
   aim(/** @type {On & { position?: Point, force: boolean, press: boolean, unlessChecked?: boolean }} */ call) {
-    aimed = exactlyOne(call.steps);
-    return call.unlessChecked !== undefined && isChecked(aimed) === call.unlessChecked ? null : aimAt(aimed, call);
+    const element = touch(call.steps);
+    return call.unlessChecked !== undefined && isChecked(element) === call.unlessChecked ? null : aimAt(element, call);
   },
   confirm(/** @type {{ checked: boolean }} */ { checked }) {
-    if (!aimed?.isConnected || isChecked(aimed) === checked) return;
-    throw unusable(aimed, `was clicked and is still ${checked ? "unchecked" : "checked"}`);
+    if (!touched?.isConnected || isChecked(touched) === checked) return;
+    throw unusable(touched, `was clicked and is still ${checked ? "unchecked" : "checked"}`);
   },
-  fill: (/** @type {On & { text: string }} */ { steps, text }) => prepareFill(exactlyOne(steps), text),
-  focus: (/** @type {On} */ { steps }) => focusOn(exactlyOne(steps)),
+  fill: (/** @type {On & { text: string }} */ { steps, text }) => prepareFill(touch(steps), text),
+  focus: (/** @type {On} */ { steps }) => focusOn(touch(steps)),
   blur: (/** @type {On} */ { steps }) => /** @type {HTMLElement} */ (exactlyOne(steps)).blur(),
   choose: (/** @type {On & { choices: (string | number)[] }} */ call) =>
-    chooseNative(exactlyOne(call.steps), call.choices),
+    chooseNative(touch(call.steps), call.choices),
   upload: (/** @type {Partial<On> & { files: Upload[] }} */ { steps, files }) =>
     giveFiles(steps && exactlyOne(steps), files),
   reveal(/** @type {On} */ { steps }) {
@@ -85,10 +92,10 @@ const answers = {
     return snapshot(steps ? exactlyOne(steps) : (document.body ?? document.documentElement), limit);
   },
   controls: () => listControls(controlsIn(document), ""),
-  clues: (/** @type {On} */ { steps }) => cluesOf(exactlyOne(steps)),
-  evaluate(/** @type {Partial<On> & { source: string, arg?: string, timeout: number }} */ call) {
+  clues: (/** @type {Partial<On>} */ { steps }) => (steps ? cluesOf(exactlyOne(steps)) : touched && cluesOf(touched)),
+  evaluate(/** @type {Partial<On> & { all: boolean, source: string, arg?: string, timeout: number }} */ call) {
     const arg = call.arg && JSON.parse(call.arg);
-    return evaluate(call.source, call.steps ? [exactlyOne(call.steps), arg] : [arg], call.timeout);
+    return evaluate(call.source, call.steps ? [(call.all ? locate : exactlyOne)(call.steps), arg] : [arg], call.timeout);
   },
   view: () => ({
     url: location.href,

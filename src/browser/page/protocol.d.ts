@@ -72,10 +72,10 @@ export type Message = { clock: ClockState } | "download";
 /** What is known about where an element was written. */
 export type Clues = {
   tag: string;
-  attributes: Record<string, string>;
+  id: string;
+  classes: string[];
+  attributes: string[][];
   text: string;
-  ancestors: { tag: string; attributes: Record<string, string> }[];
-  components: string[];
   selectors: string[];
 };
 export type Sighting = { sensor: string; message: string; element?: string; clues?: Clues };

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use harness::browser::{
     Action, Browser, Click, ErrorKind, Incident, Locator, Matcher, Options, Query, Reading, Session, Shot, Size, Start,
-    State, find,
+    State, Subject, find,
 };
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 use tokio_util::sync::CancellationToken;
@@ -33,7 +33,7 @@ fn click(session: &mut Session, css: &str) -> harness::browser::Result<()> {
 }
 
 fn eval(session: &mut Session, source: &str) -> String {
-    session.evaluate(None, source, None).unwrap().unwrap_or_default()
+    session.evaluate(&Subject::Page, source, None).unwrap().unwrap_or_default()
 }
 
 #[test]
