@@ -1,0 +1,153 @@
+//! Programs as a model would write them, run by `harness exec`.
+
+use std::fs;
+
+use super::site::Site;
+use crate::binary::{Finished, Place};
+
+fn run(site: &Site, program: &str) -> Finished {
+    Place::new().exec_with(&[site.url.as_str()], program)
+}
+
+fn shop(program: &str) -> Finished {
+    run(&Site::page(include_str!("pages/shop.html")), program)
+}
+
+/// The message of each statement, all of which must throw.
+fn errors(site: &Site, statements: &[&str]) -> Vec<String> {
+    let attempt = |statement| format!("try {{ {statement}; console.log('held') }} catch (error) {{ console.log(error.message) }}\n");
+    let program: String = statements.iter().map(attempt).collect();
+    let output = run(site, &format!("const soon = {{ timeout: 0 }};\n{program}")).exits(0).stdout;
+    output.lines().take(statements.len()).map(String::from).collect()
+}
+
+/// `TODOMVC_RUNS=200` runs it that many times.
+#[test]
+fn the_todomvc_contract_passes_time_after_time() {
+    let app = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/node_modules/todomvc/examples/vanillajs");
+    let mut pages = vec![("/".to_owned(), fs::read_to_string(format!("{app}/index.html")).unwrap())];
+    for folder in ["js", "bower_components/todomvc-common"] {
+        for entry in fs::read_dir(format!("{app}/{folder}")).unwrap().flatten() {
+            let text = fs::read_to_string(entry.path()).unwrap_or_default();
+            pages.push((format!("/{folder}/{}", entry.file_name().display()), text));
+        }
+    }
+    let site = Site::new(&pages.iter().map(|(path, text)| (path.as_str(), text.as_str())).collect::<Vec<_>>());
+    let runs = std::env::var("TODOMVC_RUNS").unwrap_or("3".into());
+    run(&site, &include_str!("programs/todomvc.js").replace("RUNS", &runs)).exits(0);
+}
+
+#[test]
+fn each_typical_fault_is_told_from_its_correct_twin() {
+    let site = Site::page(include_str!("pages/studio.html"));
+    run(&site, include_str!("programs/twins.js")).exits(0).says("failed request GET /status/422: 422");
+}
+
+#[test]
+fn a_tone_is_told_from_silence_and_autoplay_stays_locked() {
+    run(&Site::page(include_str!("pages/sound.html")), include_str!("programs/sound.js")).exits(0);
+}
+
+#[test]
+fn a_plain_read_sees_all_that_the_input_caused() {
+    let site = Site::new(&[("/", include_str!("pages/settling.html")), ("/lazy.js", "say('Imported')")]);
+    run(&site, include_str!("programs/settling.js")).exits(0);
+}
+
+#[test]
+fn dialogs_files_pop_ups_and_webgl_work() {
+    let popup = "<title>Pop-up</title><button onclick='window.close()'>Done</button>";
+    let site = Site::new(&[("/", include_str!("pages/windows.html")), ("/popup", popup)]);
+    run(&site, include_str!("programs/windows.js")).exits(0).says("alert dialog \"Welcome\" was accepted");
+}
+
+#[test]
+fn the_clock_pauses_steps_and_outlives_a_reload() {
+    run(&Site::page("<p>Time</p>"), include_str!("programs/clock.js")).exits(0);
+}
+
+#[test]
+fn select_option_picks_from_a_radix_select_by_label_or_value() {
+    let program = "page.goto('/widgets');
+        for (const [choice, value] of [['Peru', 'pe'], ['no', 'no']]) {
+          page.getByRole('combobox', { name: 'Country' }).selectOption(choice);
+          expect(page.locator('#log').textContent()).toBe(value);
+        }
+        page.getByRole('combobox', { name: 'Country' }).selectOption('Chile', { timeout: 500 });";
+    run(&super::parity::site(), program).exits(1).says("Controls there: option \"Norway\", option \"Peru\"");
+}
+
+#[test]
+fn a_snapshot_groups_cards_names_icons_and_folds_runs() {
+    insta::assert_snapshot!(shop("page.snapshot()").exits(0).stdout);
+}
+
+#[test]
+fn a_snapshot_of_a_long_table_is_capped_and_says_what_it_left_out() {
+    let shown = shop("page.goto('/?5000'); page.snapshot()").exits(0).says("more row").says("Part 5000");
+    assert!(shown.stdout.len() <= 8 * 1024);
+}
+
+#[test]
+fn closest_finds_the_card_and_text_ignores_fields_and_spoken_copies() {
+    let program = "expect(page.getByText('$40').closest().getByRole('heading')).toHaveText('Chair');
+        expect(page.getByText('Part 2').closest()).toHaveText('Part 24');
+        expect(page.getByText('Desk')).toHaveCount(1);
+        expect(page.getByText('Lamp')).toHaveCount(0);";
+    shop(program).exits(0);
+}
+
+#[test]
+fn errors_say_what_was_there_instead() {
+    let statements = [
+        "page.getByRole('button', { name: 'Buy now' }).click(soon)",
+        "page.getByRole('button', { name: 'Cart' }).click(soon)",
+        "page.getByRole('button', { name: 'Buy' }).click(soon)",
+        "page.getByText('Lamp').click(soon)",
+        "page.locator('.product', { hasText: 'Sofa' }).getByRole('button').click(soon)",
+        "page.getByText('Buy').last().click(soon)",
+        "expect(page.locator('h3')).toHaveText(['Chair', 'Desk'], soon)",
+        "expect(page.locator('.absent')).not.toHaveText('x', soon)",
+        "expect(page).toHaveURL(/cart/, soon)",
+        "page.evaluate(() => backdrop.hidden = false); page.getByText('Buy').first().click(soon)",
+        "page.evaluate(() => { document.body.remove(); reportError(new TypeError('no items')) }); page.getByText('Shop').click(soon)",
+        "page.on('dialog', () => {})",
+        "page.getByRole('button', { label: 'Buy' }).count()",
+        "page.locator('h1').isVisibel()",
+        "page.keyboard.hold('a', -1)",
+    ];
+    let site = Site::page(include_str!("pages/shop.html"));
+    insta::assert_snapshot!(errors(&site, &statements).join("\n").replace(site.url.as_str(), "/"));
+}
+
+#[test]
+fn an_assertion_that_could_not_fail_is_refused_and_a_wrong_value_fails() {
+    let statements = [
+        "expect(page.locator('.absent')).toBeTruthy()",
+        "expect(Promise.resolve(false)).toBeTruthy()",
+        "expect(true).toBeVisible()",
+        "expect(undefined).not.toContain('x')",
+        "expect('12').toBeGreaterThan(1)",
+        "expect(NaN).not.toBeLessThan(1)",
+        "expect({ a: [1, 2] }).toEqual({ a: [1] })",
+        "expect(new Set([1])).toEqual(new Set([2]))",
+        "expect([]).toEqual({})",
+        "expect({ a: { b: 1 } }, 'the total').toHaveProperty('a.b', 2)",
+        "expect.poll(() => 1, soon).toBe(2)",
+        "await expect.poll(async () => 1, soon).not.toBe(1)",
+    ];
+    insta::assert_snapshot!(errors(&Site::page(""), &statements).join("\n"));
+}
+
+#[test]
+fn source_leads_to_the_markup_and_its_rules() {
+    let place = Place::with(&[
+        ("index.html", "<link rel=stylesheet href=app.css>\n<p>Hi</p>\n<button class=save>Save</button>\n<input class=bare>"),
+        ("app.css", "p { margin: 0 }\n.save { color: teal }"),
+    ]);
+    let program = "const found = page.getByText('Save').source();
+        expect(found).toEqual([{ path: 'index.html', line: 3 }, { path: 'app.css', line: 2 }]);
+        expect(found[1].node.props.color).toBe('teal');
+        expect(page.audit()).toMatchObject([{ sensor: 'unnamed_control', source: 'index.html:4' }]);";
+    place.exec(program).exits(0);
+}
