@@ -27,7 +27,9 @@ function sheetSelectors(element, sheet) {
 export function cluesOf(element) {
   const root = /** @type {Document} */ (element.isConnected ? element.getRootNode() : document);
   const matching = [...root.styleSheets, ...root.adoptedStyleSheets].flatMap((sheet) => sheetSelectors(element, sheet));
-  const others = [...element.attributes].filter(({ name, value }) => !/^(id|class|style)$/.test(name) && value.length < 200);
+  const others = [...element.attributes].filter(
+    ({ name, value }) => !/^(id|class|style)$/.test(name) && value.length < 200,
+  );
   return {
     tag: element.localName,
     id: element.getAttribute("id") ?? "",

@@ -68,8 +68,7 @@ const answers = {
   fill: (/** @type {On & { text: string }} */ { steps, text }) => prepareFill(touch(steps), text),
   focus: (/** @type {On} */ { steps }) => focusOn(touch(steps)),
   blur: (/** @type {On} */ { steps }) => /** @type {HTMLElement} */ (exactlyOne(steps)).blur(),
-  choose: (/** @type {On & { choices: (string | number)[] }} */ call) =>
-    chooseNative(touch(call.steps), call.choices),
+  choose: (/** @type {On & { choices: (string | number)[] }} */ call) => chooseNative(touch(call.steps), call.choices),
   upload: (/** @type {Partial<On> & { files: Upload[] }} */ { steps, files }) =>
     giveFiles(steps && exactlyOne(steps), files),
   reveal(/** @type {On} */ { steps }) {
@@ -95,7 +94,11 @@ const answers = {
   clues: (/** @type {Partial<On>} */ { steps }) => (steps ? cluesOf(exactlyOne(steps)) : touched && cluesOf(touched)),
   evaluate(/** @type {Partial<On> & { all: boolean, source: string, arg?: string, timeout: number }} */ call) {
     const arg = call.arg && JSON.parse(call.arg);
-    return evaluate(call.source, call.steps ? [(call.all ? locate : exactlyOne)(call.steps), arg] : [arg], call.timeout);
+    return evaluate(
+      call.source,
+      call.steps ? [(call.all ? locate : exactlyOne)(call.steps), arg] : [arg],
+      call.timeout,
+    );
   },
   view: () => ({
     url: location.href,

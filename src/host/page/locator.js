@@ -200,7 +200,11 @@ export function defineLocators(call, kit) {
     }
     /** @param {unknown} wanted @param {Options} [options] */
     selectOption(wanted, options) {
-      const choices = [wanted ?? []].flat().map((/** @type {any} */ one) => (typeof one === "object" ? (one.value ?? one.label ?? one.index) : String(one)));
+      const choices = [wanted ?? []]
+        .flat()
+        .map((/** @type {any} */ one) =>
+          typeof one === "object" ? (one.value ?? one.label ?? one.index) : String(one),
+        );
       act(this, "selectOption", { select: choices }, options);
     }
     /** @param {unknown} files @param {Options} [options] */
@@ -309,7 +313,8 @@ export function defineLocators(call, kit) {
         return body(this, options);
       },
     });
-  for (const [name, what] of Object.entries(READS)) addMethod(name, (on, options) => read(on, name, { read: what }, options));
+  for (const [name, what] of Object.entries(READS))
+    addMethod(name, (on, options) => read(on, name, { read: what }, options));
   for (const state of ["Visible", "Hidden", "Enabled", "Disabled", "Editable", "Checked"]) {
     addMethod(`is${state}`, (on, options) => is(on, `is${state}`, state.toLowerCase(), options));
   }

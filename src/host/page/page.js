@@ -43,7 +43,9 @@ function instantOf(time) {
 
 /** A URL with `*` and `**`, as a regular expression. @param {string} glob */
 const globToRegExp = (glob) =>
-  new RegExp(`^${glob.replace(/\*\*?|[.+?^${}()|[\]\\]/g, (mark) => ({ "**": ".*", "*": "[^/]*" })[mark] ?? `\\${mark}`)}$`);
+  new RegExp(
+    `^${glob.replace(/\*\*?|[.+?^${}()|[\]\\]/g, (mark) => ({ "**": ".*", "*": "[^/]*" })[mark] ?? `\\${mark}`)}$`,
+  );
 
 /** @type {import("../../script/kit").Shim} */
 export default (call, kit) => {
@@ -70,7 +72,11 @@ export default (call, kit) => {
     down: (options) => point("down", options?.button ?? "left"),
     up: (options) => point("up", options?.button ?? "left"),
     click: (x, y, options = {}) => point("click", [{ x, y }, options]),
-    dblclick: (x, y, options) => point("click", [{ x, y }, { ...options, clickCount: 2 }]),
+    dblclick: (x, y, options) =>
+      point("click", [
+        { x, y },
+        { ...options, clickCount: 2 },
+      ]),
     wheel: (x, y) => point("wheel", { x, y }),
   };
 
@@ -82,7 +88,11 @@ export default (call, kit) => {
     // The clock is always installed.
     install: (/** @type {Options} */ { time } = {}) => (time === undefined ? undefined : clock.setSystemTime(time)),
   };
-  const clockHints = { fastForward: "runFor(ms)", pauseAt: "setSystemTime(iso), then pause()", setFixedTime: "setSystemTime(iso)" };
+  const clockHints = {
+    fastForward: "runFor(ms)",
+    pauseAt: "setSystemTime(iso), then pause()",
+    setFixedTime: "setSystemTime(iso)",
+  };
 
   const page = Object.assign(new Finders([]), {
     keyboard: kit.guard("page.keyboard", keyboard),

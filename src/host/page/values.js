@@ -29,7 +29,8 @@ function equals(actual, expected, partial = false) {
   }
   if (Array.isArray(actual) && actual.length !== expected.length) return false;
   const keys = partial ? Object.keys(expected) : [...Object.keys(expected), ...Object.keys(actual)];
-  const member = (/** @type {Record<string, unknown>} */ owner, /** @type {string} */ key) => (Object.hasOwn(owner, key) ? owner[key] : undefined);
+  const member = (/** @type {Record<string, any>} */ owner, /** @type {string} */ key) =>
+    Object.hasOwn(owner, key) ? owner[key] : undefined;
   return keys.every((key) => equals(member(actual, key), member(expected, key), partial));
 }
 
@@ -52,7 +53,8 @@ function items(value) {
 }
 
 /** @param {unknown} value @param {string | RegExp} wanted */
-const matches = (value, wanted) => (wanted instanceof RegExp ? text(value).search(wanted) >= 0 : text(value).includes(wanted));
+const matches = (value, wanted) =>
+  wanted instanceof RegExp ? text(value).search(wanted) >= 0 : text(value).includes(wanted);
 
 /** @type {Record<string, (actual: any, ...expected: any[]) => boolean>} */
 export const VALUE_MATCHERS = {
@@ -66,7 +68,11 @@ export const VALUE_MATCHERS = {
   toHaveLength: (actual, length) => (typeof actual === "string" ? actual : items(actual)).length === number(length),
   toHaveProperty(actual, path, ...expected) {
     if (!isObject(actual)) throw new WrongType("an object");
-    const keys = Array.isArray(path) ? path : String(path).split(/[.[\]]+/).filter(Boolean);
+    const keys = Array.isArray(path)
+      ? path
+      : String(path)
+          .split(/[.[\]]+/)
+          .filter(Boolean);
     const found = keys.reduce((owner, key) => owner?.[key], actual);
     return expected.length ? equals(found, expected[0]) : found !== undefined;
   },
@@ -97,9 +103,11 @@ export const VALUE_MATCHERS = {
 /** What may stand within an expected value. @type {Record<string, (sample: any) => object>} */
 export const ASYMMETRIC_MATCHERS = {
   anything: () => matching("anything", (value) => value !== null && value !== undefined),
-  any: (type) => matching(`any ${type.name}`, (value) => value !== null && value !== undefined && Object(value) instanceof type),
+  any: (type) =>
+    matching(`any ${type.name}`, (value) => value !== null && value !== undefined && Object(value) instanceof type),
   stringContaining: (part) => ASYMMETRIC_MATCHERS.stringMatching(part),
-  stringMatching: (wanted) => matching(`text with ${wanted}`, (value) => typeof value === "string" && matches(value, wanted)),
+  stringMatching: (wanted) =>
+    matching(`text with ${wanted}`, (value) => typeof value === "string" && matches(value, wanted)),
   objectContaining: (part) => matching(`an object with ${JSON.stringify(part)}`, (value) => equals(value, part, true)),
   arrayContaining: (part) =>
     matching(

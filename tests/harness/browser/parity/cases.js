@@ -23,39 +23,83 @@ const shown = async (locator) => {
 /** These only read, so they share one loading of the page. */
 const finding = {
   "roles are implicit": (page) =>
-    counts(..."button link textbox combobox listbox checkbox radio slider spinbutton heading list listitem row cell columnheader group navigation status img option".split(" ").map((role) => page.getByRole(role))),
+    counts(
+      ..."button link textbox combobox listbox checkbox radio slider spinbutton heading list listitem row cell columnheader group navigation status img option"
+        .split(" ")
+        .map((role) => page.getByRole(role)),
+    ),
   "names come from labels, titles, pictures and generated text": (page) =>
     counts(...["Close", "Print", "Star it", "Send", "Slotted button", "Attachment"].map((name) => button(page, name))),
   "hidden elements have no role": (page) =>
-    counts(button(page, "Hidden"), button(page, "Unspoken"), page.getByRole("button", { name: "Hidden", includeHidden: true })),
+    counts(
+      button(page, "Hidden"),
+      button(page, "Unspoken"),
+      page.getByRole("button", { name: "Hidden", includeHidden: true }),
+    ),
   "roles filter by state and level": (page) =>
-    counts(page.getByRole("radio", { checked: true }), page.getByRole("button", { disabled: true }), page.getByRole("heading", { level: 2 })),
-  "a row is named by its cells": (page) => page.getByRole("row", { name: "Oslo 700" }).getByRole("cell").allTextContents(),
+    counts(
+      page.getByRole("radio", { checked: true }),
+      page.getByRole("button", { disabled: true }),
+      page.getByRole("heading", { level: 2 }),
+    ),
+  "a row is named by its cells": (page) =>
+    page.getByRole("row", { name: "Oslo 700" }).getByRole("cell").allTextContents(),
   "text matches a part in any case": (page) => page.getByText("brown BREAD").allTextContents(),
-  "exact text is whole": (page) => counts(page.getByText("Mil", { exact: true }), page.getByText("Milk", { exact: true })),
+  "exact text is whole": (page) =>
+    counts(page.getByText("Mil", { exact: true }), page.getByText("Milk", { exact: true })),
   "text matches a regular expression": (page) => page.getByText(/^e\w+s$/i).allTextContents(),
   "text spans child elements": (page) => page.getByText("Eggs fresh").evaluate((element) => element.tagName),
   "text finds a submit button": (page) => page.getByText("Send").getAttribute("type"),
-  "labels of every kind": (page) => counts(...["Name", "Email", "Age", "Day", "Agree"].map((name) => page.getByLabel(name))),
+  "labels of every kind": (page) =>
+    counts(...["Name", "Email", "Age", "Day", "Agree"].map((name) => page.getByLabel(name))),
   "placeholder, test id, title and alt": (page) =>
-    counts(page.getByPlaceholder("example"), page.getByTestId("oslo"), page.getByTestId("osl"), page.getByTitle("close"), page.getByAltText("Print")),
+    counts(
+      page.getByPlaceholder("example"),
+      page.getByTestId("oslo"),
+      page.getByTestId("osl"),
+      page.getByTitle("close"),
+      page.getByAltText("Print"),
+    ),
   "filters by text and by content": (page) => {
     const items = page.locator("#list li");
     const has = page.getByRole("button");
-    return counts(items.filter({ hasText: "milk" }), items.filter({ hasNotText: "milk" }), items.filter({ has }), items.filter({ hasNot: has }));
+    return counts(
+      items.filter({ hasText: "milk" }),
+      items.filter({ hasNotText: "milk" }),
+      items.filter({ has }),
+      items.filter({ hasNot: has }),
+    );
   },
   "first, last and nth": (page) => {
     const items = page.locator("#list span");
     return Promise.all([items.first(), items.last(), items.nth(1)].map((item) => item.textContent()));
   },
-  "or and and": (page) => counts(page.getByText("Milk").or(page.getByText("Eggs")), page.getByRole("button").and(page.getByTitle("Close"))),
+  "or and and": (page) =>
+    counts(page.getByText("Milk").or(page.getByText("Eggs")), page.getByRole("button").and(page.getByTitle("Close"))),
   "selector engines": (page) =>
-    counts(...["text=milk", 'text="milk"', "text=/Eg+s/", "//li/em", "#list >> text=Remove", "#list >> li >> nth=1"].map((css) => page.locator(css))),
+    counts(
+      ...["text=milk", 'text="milk"', "text=/Eg+s/", "//li/em", "#list >> text=Remove", "#list >> li >> nth=1"].map(
+        (css) => page.locator(css),
+      ),
+    ),
   "selector extensions": (page) =>
-    counts(...['li:has-text("bread") button', "button:visible", 'span:text-is("Milk")', "li:not(.done) > span", "h1, h2"].map((css) => page.locator(css))),
+    counts(
+      ...[
+        'li:has-text("bread") button',
+        "button:visible",
+        'span:text-is("Milk")',
+        "li:not(.done) > span",
+        "h1, h2",
+      ].map((css) => page.locator(css)),
+    ),
   "a chained selector stays inside": (page) =>
-    counts(page.locator("#list").locator("ul li"), page.locator("#list").locator("> li"), page.getByText("Milk").locator("..")),
-  "CSS passes into shadow roots": (page) => counts(page.locator("fancy-card .inner button"), page.locator(".inner > input")),
+    counts(
+      page.locator("#list").locator("ul li"),
+      page.locator("#list").locator("> li"),
+      page.getByText("Milk").locator(".."),
+    ),
+  "CSS passes into shadow roots": (page) =>
+    counts(page.locator("fancy-card .inner button"), page.locator(".inner > input")),
   "states are read": (page) =>
     Promise.all([
       button(page, "Never").isEnabled(),
@@ -67,14 +111,21 @@ const finding = {
     ]),
   "text as written and as rendered": (page) => {
     const item = page.locator("#list li").nth(1);
-    return Promise.all([item.textContent(), item.innerText(), item.locator("span").innerHTML(), item.getAttribute("class")]);
+    return Promise.all([
+      item.textContent(),
+      item.innerText(),
+      item.locator("span").innerHTML(),
+      item.getAttribute("class"),
+    ]);
   },
   "a box has its border": async (page) => {
     const { width, height } = await page.locator("#pad").boundingBox();
     return [width, height];
   },
-  "evaluate takes and gives JSON": (page) => page.evaluate(async ({ list }) => [list.length, document.title], { list: [1, 2] }),
-  "evaluateAll gets every match": (page) => page.locator("#list li").evaluateAll((items) => items.map((item) => item.className)),
+  "evaluate takes and gives JSON": (page) =>
+    page.evaluate(async ({ list }) => [list.length, document.title], { list: [1, 2] }),
+  "evaluateAll gets every match": (page) =>
+    page.locator("#list li").evaluateAll((items) => items.map((item) => item.className)),
   "refuses several matches": (page) => page.getByText("Remove").click(soon),
   "refuses no match": (page) => page.getByText("Absent").click(soon),
   "refuses a disabled button": (page) => button(page, "Never").click(soon),
@@ -128,7 +179,20 @@ const acting = {
   "arrow keys move a range": valued("Volume", (volume) => volume.press("ArrowRight")),
   "keys have full codes": logged(async (page) => {
     await field(page, "Keys").focus();
-    for (const key of ["a", "A", "Shift+KeyB", "Space", "Enter", "ArrowUp", "Escape", "Control+z", "Digit5", "/", "F2", "Delete"]) {
+    for (const key of [
+      "a",
+      "A",
+      "Shift+KeyB",
+      "Space",
+      "Enter",
+      "ArrowUp",
+      "Escape",
+      "Control+z",
+      "Digit5",
+      "/",
+      "F2",
+      "Delete",
+    ]) {
       await page.keyboard.press(key);
     }
   }),
@@ -285,7 +349,10 @@ const react = {
   "tabs and an accordion": async (page) => {
     await page.getByRole("tab", { name: "Two" }).click();
     await button(page, "Why").click();
-    return [await shown(page.getByRole("tabpanel", { name: "Two" })), await shown(page.getByRole("region", { name: "Why" }))];
+    return [
+      await shown(page.getByRole("tabpanel", { name: "Two" })),
+      await shown(page.getByRole("region", { name: "Why" })),
+    ];
   },
 };
 

@@ -1,6 +1,18 @@
 // React-controlled fields and Radix widgets, as generated apps use them.
 
-import { Accordion, Checkbox, Dialog, DropdownMenu, Popover, RadioGroup, Select, Slider, Switch, Tabs, Tooltip } from "radix-ui";
+import {
+  Accordion,
+  Checkbox,
+  Dialog,
+  DropdownMenu,
+  Popover,
+  RadioGroup,
+  Select,
+  Slider,
+  Switch,
+  Tabs,
+  Tooltip,
+} from "radix-ui";
 import { useState } from "react";
 import { createRoot } from "react-dom/client";
 

@@ -3,7 +3,10 @@
 const tests = {
   "a rectangle fill paints the whole rectangle"() {
     const tiles = page.locator("#tiles");
-    tiles.drag([{ x: 20, y: 20 }, { x: 70, y: 55 }]);
+    tiles.drag([
+      { x: 20, y: 20 },
+      { x: 70, y: 55 },
+    ]);
     expect(tiles.pixel({ x: 20, y: 20 })).toBe("#ff0000");
     expect(tiles.pixels().bounds("#ff0000")).toEqual({ x: 16, y: 16, width: 64, height: 48 });
     expect(tiles.pixels().count("#ff0000")).toBe(64 * 48);
@@ -16,7 +19,10 @@ const tests = {
   "a clip can be dragged"() {
     const clip = page.locator("#clip");
     const { x } = clip.boundingBox();
-    clip.drag([{ x: 10, y: 10 }, { x: 210, y: 10 }]);
+    clip.drag([
+      { x: 10, y: 10 },
+      { x: 210, y: 10 },
+    ]);
     expect(clip.boundingBox().x - x).toBe(200);
   },
   "the hero walks while the key is held"() {
@@ -34,7 +40,9 @@ const tests = {
     page.waitForTimeout(700);
     page.getByRole("button", { name: "Stop" }).click();
     page.getByRole("button", { name: "Play" }).click();
-    expect.poll(() => page.audio(400).pitchHz ?? 0, { timeout: page.url().includes("faulty") ? 1000 : 10000 }).toBeCloseTo(440, -1);
+    expect
+      .poll(() => page.audio(400).pitchHz ?? 0, { timeout: page.url().includes("faulty") ? 1000 : 10000 })
+      .toBeCloseTo(440, -1);
   },
   "reordering reaches its route"() {
     page.getByRole("button", { name: "Reorder" }).click();
