@@ -2,6 +2,7 @@
 
 mod fs;
 mod machine;
+mod page;
 mod search;
 mod sh;
 mod source;
@@ -110,6 +111,7 @@ impl Host {
         let mut globals: Vec<Global> = vec![store::global(self), fs::global(self)];
         if self.role != Role::Planner {
             globals.push(sh::global(self));
+            globals.push(page::global(self));
             globals.push(tree::global(self));
         }
         self.set_cancel(cancel.clone());

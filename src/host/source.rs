@@ -2,15 +2,31 @@
 
 use super::Host;
 use crate::browser::Clues;
+use crate::tree::{Found, Wanted};
+
+const MOST_ELEMENTS: usize = 3;
+const MOST_RULES: usize = 5;
 
 impl Host {
     /// The likely file and line behind the last input or the last failed assertion.
     pub fn suspect(&self) -> Option<String> {
-        None
+        let clues = self.session.lock().as_mut()?.suspect()?;
+        self.locate(&clues)
     }
 
     /// The likely file and line of an element.
-    pub fn locate(&self, _clues: &Clues) -> Option<String> {
-        None
+    pub fn locate(&self, clues: &Clues) -> Option<String> {
+        self.sources(clues).first().map(|Found { path, line, .. }| format!("{path}:{line}"))
+    }
+
+    /// The markup that may have made an element, best guess first, and then the rules that style it.
+    ///
+    /// These are hints, so a source that cannot be read gives none instead of failing the call that wanted them.
+    pub(super) fn sources(&self, clues: &Clues) -> Vec<Found> {
+        let Clues { tag, id, classes, attributes, text, selectors } = clues.clone();
+        let (mut tree, cancel) = (self.tree.lock(), self.cancel());
+        let elements = tree.elements(&Wanted { tag, id, classes, attributes, text }, &cancel).unwrap_or_default();
+        let rules = tree.rules(&selectors, &cancel).unwrap_or_default();
+        elements.into_iter().take(MOST_ELEMENTS).chain(rules.into_iter().take(MOST_RULES)).collect()
     }
 }

@@ -3,7 +3,8 @@
 use serde::Deserialize;
 
 use crate::browser::{
-    Action, ClockChange, DialogAnswer, KeyInput, Locator, Matcher, Millis, MouseInput, Point, Query, Rect, Size, Subject,
+    Action, ClockChange, DialogAnswer, KeyInput, Locator, Matcher, Millis, MouseInput, Point, Query, Rect, Size,
+    Subject,
 };
 use crate::host::watch::Effect;
 
@@ -95,7 +96,9 @@ impl Op {
         match self {
             Self::Do(deed) => deed.effect(),
             Self::Ask(Question::Evaluate { .. }) => Effect::Evaluate,
-            Self::Ask(Question::Viewport | Question::FindColour(..)) | Self::Retry(_) | Self::Conclude(_) => Effect::Neutral,
+            Self::Ask(Question::Viewport | Question::FindColour(..)) | Self::Retry(_) | Self::Conclude(_) => {
+                Effect::Neutral
+            }
             Self::Ask(_) => Effect::Read,
         }
     }

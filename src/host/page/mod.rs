@@ -109,7 +109,11 @@ impl Page {
         }
     }
 
-    fn with_session(&self, timeout: Option<Millis>, work: impl FnOnce(&mut Session) -> Result<Reply, Failure>) -> Result<Reply, Failure> {
+    fn with_session(
+        &self,
+        timeout: Option<Millis>,
+        work: impl FnOnce(&mut Session) -> Result<Reply, Failure>,
+    ) -> Result<Reply, Failure> {
         let mut session = self.host.session().map_err(|trouble| Failure::Host(self.host.fault(trouble)))?;
         let usual = session.timeout();
         session.set_timeout(patience(Some(usual), timeout)?);
@@ -149,7 +153,10 @@ impl Page {
                 let whole = if full_page == Some(true) { Shot::FullPage } else { Shot::Window };
                 let screenshot = session.screenshot(element.as_ref().map_or(whole, Shot::Element))?;
                 if screenshot.cut > 0 {
-                    caller.print(&format!("The screenshot leaves out the last {} px; scroll to see them.", screenshot.cut));
+                    caller.print(&format!(
+                        "The screenshot leaves out the last {} px; scroll to see them.",
+                        screenshot.cut
+                    ));
                 }
                 self.host.attach(screenshot.jpeg).map_err(Failure::Host)?;
             }
@@ -169,9 +176,12 @@ impl Page {
             Question::Dialogs => reply(session.dialogs()?),
             Question::Audit => reply(session.audit(&|clues| self.host.locate(clues))?),
             Question::Source(locator) => reply(self.host.sources(&session.clues(&locator)?)),
-            Question::Downloads => reply(session.downloads()?.into_iter().map(|it| (it.name, it.bytes)).collect::<Vec<_>>()),
+            Question::Downloads => {
+                reply(session.downloads()?.into_iter().map(|it| (it.name, it.bytes)).collect::<Vec<_>>())
+            }
             Question::DownloadText(index) => {
-                let download = session.downloads()?.into_iter().nth(index).ok_or_else(|| misuse("the download is gone"))?;
+                let download =
+                    session.downloads()?.into_iter().nth(index).ok_or_else(|| misuse("the download is gone"))?;
                 reply(config::read_text(&download.path).map_err(|why| misuse(format!("{}: {why}", download.name)))?)
             }
             Question::Pixel(locator, at) => {

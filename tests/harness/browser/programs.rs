@@ -15,7 +15,9 @@ fn shop(program: &str) -> Finished {
 
 /// The message of each statement, all of which must throw.
 fn errors(site: &Site, statements: &[&str]) -> Vec<String> {
-    let attempt = |statement| format!("try {{ {statement}; console.log('held') }} catch (error) {{ console.log(error.message) }}\n");
+    let attempt = |statement| {
+        format!("try {{ {statement}; console.log('held') }} catch (error) {{ console.log(error.message) }}\n")
+    };
     let program: String = statements.iter().map(attempt).collect();
     let output = run(site, &format!("const soon = {{ timeout: 0 }};\n{program}")).exits(0).stdout;
     output.lines().take(statements.len()).map(String::from).collect()
@@ -142,7 +144,10 @@ fn an_assertion_that_could_not_fail_is_refused_and_a_wrong_value_fails() {
 #[test]
 fn source_leads_to_the_markup_and_its_rules() {
     let place = Place::with(&[
-        ("index.html", "<link rel=stylesheet href=app.css>\n<p>Hi</p>\n<button class=save>Save</button>\n<input class=bare>"),
+        (
+            "index.html",
+            "<link rel=stylesheet href=app.css>\n<p>Hi</p>\n<button class=save>Save</button>\n<input class=bare>",
+        ),
         ("app.css", "p { margin: 0 }\n.save { color: teal }"),
     ]);
     let program = "const found = page.getByText('Save').source();

@@ -29,7 +29,8 @@ pub fn site() -> Site {
 fn interactions_have_the_same_outcome_as_in_playwright() {
     let (site, place) = (site(), Place::with(&[("notes.txt", "Some notes")]));
     let cases = include_str!("cases.js").replace("export async", "async");
-    let ours = place.exec_with(&[site.url.as_str()], &format!("{cases}\nJSON.stringify(await runCases(page))")).exits(0);
+    let ours =
+        place.exec_with(&[site.url.as_str()], &format!("{cases}\nJSON.stringify(await runCases(page))")).exits(0);
 
     let mut node = Command::new("node");
     node.arg(format!("{HERE}/playwright.mjs")).arg(harness::browser::find(None).unwrap()).arg(site.url.as_str());
