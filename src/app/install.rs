@@ -141,10 +141,8 @@ fn named_paths(command: &str) -> Vec<&Path> {
 fn what_npm_installs(bytes: &[u8]) -> Option<Vec<u8>> {
     let mut package: Map<String, Value> = serde_json::from_slice(bytes).ok()?;
     package.retain(|key, _| key != "description" && key != "version");
-    if let Some(Value::Object(scripts)) = package.get_mut("scripts") {
-        scripts.retain(|name, _| INSTALL_SCRIPTS.contains(&name.as_str()));
-    }
-    serde_json::to_vec(&package).ok()
+    let scripts = package.shift_remove("scripts").unwrap_or_default();
+    serde_json::to_vec(&(package, INSTALL_SCRIPTS.map(|name| scripts.get(name)))).ok()
 }
 
 #[cfg(test)]

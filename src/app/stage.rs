@@ -39,7 +39,6 @@ impl Stage {
     /// A stage in `dir`, which is all its own: whatever is there is replaced. A folder that held a stage before saves
     /// the install. It is confined as `like` is, and its replicas live in that sandbox's scratch space.
     pub fn new(like: &Sandbox, dir: &Path, runtime: Handle) -> Result<Self, Error> {
-        std::fs::create_dir_all(&like.policy().scratch).map_err(Error::io(&like.policy().scratch))?;
         let scratch = tempfile::Builder::new().prefix("").rand_bytes(4).tempdir_in(&like.policy().scratch);
         let scratch = scratch.map_err(Error::io(&like.policy().scratch))?.keep();
         let sandbox = like.with(|policy| {

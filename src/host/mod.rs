@@ -1,6 +1,10 @@
 //! What programs act on: one file for each global, over the layers below.
 
+mod app;
+mod db;
 mod fs;
+mod git;
+mod http;
 mod machine;
 mod page;
 mod search;
@@ -113,6 +117,10 @@ impl Host {
             globals.push(sh::global(self));
             globals.push(page::global(self));
             globals.push(tree::global(self));
+            globals.extend([app::global(self), http::global(self), db::global(self)]);
+        }
+        if self.role == Role::Generator {
+            globals.push(git::global(self));
         }
         self.set_cancel(cancel.clone());
         let host = Arc::clone(self);

@@ -7,7 +7,7 @@ use git2::{Commit, ErrorCode, FileMode, ObjectType, Oid, Repository, Tree};
 
 use super::checkout::counterpart;
 use super::import::{copy, discover, tree_at};
-use super::store::{AUTHOR_EMAIL, Store};
+use super::store::{Store, is_ours};
 use super::{Error, Workspace};
 use crate::domain::id;
 
@@ -46,8 +46,8 @@ impl Workspace {
         let parent = loop {
             match tip(&theirs, &branch)? {
                 None => break base,
-                Some(tip) if is_ours(&tip, &trailer) && tip.tree_id() == tree => return Ok(branch),
-                Some(tip) if is_ours(&tip, &trailer) && !is_checked_out(&theirs.repo, &branch)? => break tip,
+                Some(tip) if is_delivery(&tip, &trailer) && tip.tree_id() == tree => return Ok(branch),
+                Some(tip) if is_delivery(&tip, &trailer) && !is_checked_out(&theirs.repo, &branch)? => break tip,
                 Some(_) => attempt += 1,
             }
             branch = format!("{stem}-{attempt}");
@@ -98,10 +98,8 @@ fn tip<'a>(store: &'a Store, branch: &str) -> Result<Option<Commit<'a>>, Error> 
     }
 }
 
-/// An amended or rebased commit keeps its message, but not its committer.
-fn is_ours(commit: &Commit, trailer: &str) -> bool {
-    commit.committer().email_bytes() == AUTHOR_EMAIL.as_bytes()
-        && commit.message().is_ok_and(|message| message.trim_end().ends_with(trailer))
+fn is_delivery(commit: &Commit, trailer: &str) -> bool {
+    is_ours(commit) && commit.message().is_ok_and(|message| message.trim_end().ends_with(trailer))
 }
 
 /// Moving a branch under a working tree would make its files look edited.

@@ -5,7 +5,7 @@ use std::fmt;
 use git2::{Delta, DiffOptions, Patch, Tree};
 use serde::{Deserialize, Serialize};
 
-use super::store::Store;
+use super::store::{Store, is_ours};
 use super::{APP, Error, Workspace, scan};
 use crate::domain::id::Commit;
 
@@ -64,6 +64,24 @@ impl Workspace {
         let _in_memory = objects.add_new_mempack_backend(i32::MAX)?;
         let root = store.repo.find_tree(scan::run_folder(&store, &self.dir)?.tree)?;
         changes(&store, &store.app_at(&"HEAD".into())?, store.subtree(root.get_name(APP).as_ref())?.as_ref())
+    }
+
+    /// Whether somebody else has changed `app/` since a commit: on disk, or in a commit that is not the harness's.
+    pub fn has_foreign_edits(&self, since: &Commit) -> Result<bool, Error> {
+        let store = self.store()?;
+        let (mut history, start) = (store.repo.revwalk()?, store.find(since)?.id());
+        let head = store.find(&"HEAD".into())?.id();
+        history.push(head)?;
+        history.hide(start)?;
+        let app = |commit: &git2::Commit| commit.tree().ok()?.get_name(APP).map(|entry| entry.id());
+        for id in history {
+            let commit = store.repo.find_commit(id?)?;
+            if !is_ours(&commit) && app(&commit) != commit.parent(0).ok().as_ref().and_then(app) {
+                return Ok(true);
+            }
+        }
+        let was_rewound = head != start && !store.repo.graph_descendant_of(head, start)?;
+        Ok(was_rewound && self.app_tree(since)? != self.app_tree(&self.head()?)? || !self.uncommitted()?.is_empty())
     }
 
     /// A unified diff of `app/` between two commits, of at most `max_bytes` plus a last line that counts what was left

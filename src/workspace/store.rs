@@ -15,13 +15,18 @@ use super::error::{At, Error};
 use crate::domain::id;
 
 const AUTHOR: &str = "harness";
-pub(super) const AUTHOR_EMAIL: &str = "harness@localhost";
+const AUTHOR_EMAIL: &str = "harness@localhost";
 /// Git holds a reference's lock for microseconds, so one that lasts this long has lost its owner.
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
 
 /// A repository, seen without its working tree and without anybody's settings.
 pub(super) struct Store {
     pub repo: Repository,
+}
+
+/// An amended or rebased commit keeps its author and message, but not its committer.
+pub(super) fn is_ours(commit: &Commit) -> bool {
+    commit.committer().email_bytes() == AUTHOR_EMAIL.as_bytes()
 }
 
 impl Store {

@@ -174,3 +174,21 @@ fn changes_count_lines_and_a_patch_keeps_to_its_bound() {
     assert!(patch.contains("-two\n+2\n") && patch.contains("--- a/gone.js"), "{patch}");
     assert!(patch.ends_with("[changed files not shown: 2]\n") && patch.len() < 640, "{patch}");
 }
+
+#[test]
+fn a_users_edits_to_the_app_are_told_from_the_harnesss_own() {
+    let (_dir, workspace) = workspace();
+    let (dir, start) = (workspace.dir(), workspace.head().unwrap());
+    put(dir, &[("app/index.html", "built")]);
+    let built = workspace.commit("Build").unwrap().id;
+    put(dir, &[("spec.md", "edited")]);
+    git(dir, &["add", "."]);
+    git(dir, &["commit", "-m", "Edit the spec"]);
+    assert!(!workspace.has_foreign_edits(&start).unwrap());
+    put(dir, &[("app/index.html", "edited")]);
+    assert!(workspace.has_foreign_edits(&built).unwrap());
+    git(dir, &["commit", "-am", "Edit the app"]);
+    assert!(workspace.has_foreign_edits(&built).unwrap());
+    git(dir, &["reset", "--hard", &start.0]);
+    assert!(workspace.has_foreign_edits(&built).unwrap());
+}

@@ -1,0 +1,40 @@
+//! `git`: the generator's own commits, which the harness makes for it.
+
+use std::sync::Arc;
+
+use super::Host;
+use super::watch::Effect;
+use crate::domain::id;
+use crate::script::{Caller, Fault, Global};
+use crate::workspace::LeftOut;
+
+const MAX_MESSAGE_BYTES: usize = 16 << 10;
+const MAX_NAMED: usize = 10;
+
+pub(super) fn global(host: &Arc<Host>) -> Global {
+    let host = Arc::clone(host);
+    Global::with_caller(include_str!("git.js"), move |message: String, caller| commit(&host, &message, caller))
+}
+
+fn commit(host: &Host, message: &str, caller: &Caller) -> Result<String, Fault> {
+    host.admit(Effect::Shell, "`git.commit`")?;
+    let Some(workspace) = &host.workspace else {
+        return Err(Fault::Throw(
+            "git.commit: this folder is not a run's app, so commits are left to its owner".into(),
+        ));
+    };
+    if message.trim().is_empty() || message.len() > MAX_MESSAGE_BYTES {
+        return Err(Fault::Throw("git.commit: give a message that is not empty, of at most 16 KiB".into()));
+    }
+    let committed = workspace.commit(message).map_err(|error| host.halt(error))?;
+    let notable: Vec<&LeftOut> = committed.left_out.iter().filter(|item| item.reason.is_notable()).collect();
+    if !committed.new {
+        caller.print("git.commit: nothing has changed");
+    }
+    if !notable.is_empty() {
+        let rest = notable.get(MAX_NAMED..).filter(|rest| !rest.is_empty());
+        let rest = rest.map(|rest| format!(" and {} more", rest.len())).unwrap_or_default();
+        caller.print(&format!("git.commit: left out {}{rest}", id::list(notable.iter().take(MAX_NAMED))));
+    }
+    Ok(committed.id.short().into())
+}
