@@ -1,14 +1,22 @@
 //! `report.html`: a run's verdict, evidence and transcripts as one page that needs no server or network.
 
+mod history;
 mod keeper;
+mod page;
+mod pictures;
+mod transcript;
+mod view;
 
 use std::fs::{self, Permissions};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use self::history::History;
 pub use self::keeper::Keeper;
-use crate::journal;
+use self::transcript::Transcripts;
+use self::view::View;
+use crate::journal::{self, Blobs};
 
 /// Starts the name of a page that is being written. It is kept in `.harness/`, where no commit picks it up.
 const DRAFT_PREFIX: &str = "report-draft-";
@@ -35,19 +43,29 @@ pub fn write(run_dir: &Path) -> Result<PathBuf, Error> {
 }
 
 fn publish(run_dir: &Path, is_held: bool) -> Result<PathBuf, Error> {
-    let path = run_dir.join("report.html");
-    let state = journal::read(run_dir, |_, _| ())?;
-    let idle = if is_held { "running" } else { "stopped" };
-    let status = state.ending.map_or(idle.into(), |ending| ending.status.to_string());
+    if !journal::exists(run_dir) {
+        return Err(journal::Error::NotARun(run_dir.to_owned()).into());
+    }
+    let (path, private) = (run_dir.join("report.html"), journal::private_dir(run_dir));
+    let refused = |cause| Error::Io { path: path.clone(), cause };
+
+    // The page opens with what only the journal's end can tell, so the transcripts wait in a file with no name.
+    let mut transcripts = Transcripts::new(tempfile::tempfile_in(&private).map_err(refused)?);
+    let mut history = History::default();
+    let state = journal::read(run_dir, |entry, before| {
+        transcripts.visit(&entry.event, before);
+        history.visit(entry, before);
+    })?;
+    let transcripts = transcripts.finish().map_err(refused)?;
+    let view = View::new(run_dir, &state, &history, &transcripts.tallies, is_held);
+
     let replace = || {
-        let mut draft = tempfile::Builder::new()
-            .prefix(DRAFT_PREFIX)
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(journal::private_dir(run_dir))?;
-        draft.write_all(status.as_bytes())?;
+        let mut builder = tempfile::Builder::new();
+        let mut draft = builder.prefix(DRAFT_PREFIX).permissions(Permissions::from_mode(0o666)).tempfile_in(&private)?;
+        page::write(draft.as_file_mut(), &view, transcripts, &Blobs::of(run_dir))?;
         draft.persist(&path).map_err(|error| error.error)
     };
-    replace().map_err(|cause| Error::Io { path: path.clone(), cause })?;
+    replace().map_err(refused)?;
     Ok(path)
 }
 
