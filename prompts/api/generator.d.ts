@@ -7,7 +7,7 @@ const git: { commit(message: string): string };
 /** The source as one document: CSS rules, HTML and JSX elements, JSON values. Writes change only the bytes concerned. */
 const tree: {
   get(id): Node | null; walk(filter?: { glob?; kind? }): Iterable<Node>; patch(node, props); remove(node);
-  insert(name, options: { parent: Node | Path; before?: Node; props? }): Node;
+  insert(name, options: { parent: Node | string /* a file */; before?: Node; props? }): Node;
 };
 interface Node {
   id; kind: "rule" | "element" | "json"; path; line; parent: Node | null; children: Node[];

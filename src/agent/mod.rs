@@ -98,9 +98,7 @@ impl Agent<'_> {
                 Some(Talk::Closing((self.say)(Cue::Closing)?))
             }
             Stage::Open if !conversation.briefed => Some(Talk::Briefed((self.brief)()?)),
-            Stage::Open if state.steering_delivered < state.steering.len() => {
-                Some(Talk::Steered((self.say)(Cue::Steering)?))
-            }
+            Stage::Open if conversation.heard < state.steering.len() => Some(Talk::Steered((self.say)(Cue::Steering)?)),
             Stage::Open => None,
         })
     }

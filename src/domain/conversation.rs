@@ -129,6 +129,8 @@ pub struct Conversation {
     pub stage: Stage,
     /// Whether it has been given the step at work.
     pub briefed: bool,
+    /// How many of the user's messages it has been given.
+    pub heard: usize,
     /// What it took over.
     pub legacy: Option<Legacy>,
     /// The turns so far.

@@ -186,7 +186,13 @@ impl State {
             }
             Talk::Opened(_) | Talk::Briefed(_) | Talk::Closing(_) | Talk::Abandoned => {}
         }
-        self.conversations.entry(role).or_default().apply(talk);
+        // A new conversation's briefing holds the messages that others have been given.
+        let catches_up = matches!(talk, Talk::Opened(_) | Talk::Steered(_));
+        let conversation = self.conversations.entry(role).or_default();
+        conversation.apply(talk);
+        if catches_up {
+            conversation.heard = self.steering_delivered;
+        }
     }
 
     fn submit(&mut self, step: Step, submission: Submission) {

@@ -45,8 +45,10 @@ pub(super) fn global(host: &Arc<Host>) -> Global {
 
 fn run(host: &Host, call: Call, caller: &Caller) -> Result<Reply, Fault> {
     host.admit(Effect::Shell, "`sh`")?;
+    host.settle()?;
     let cwd = call.cwd.unwrap_or_default().into();
-    let command = Command { script: call.command, cwd, env: call.env, timeout: timeout(call.timeout)? };
+    let env = host.app().shell_env().into_iter().chain(call.env).collect();
+    let command = Command { script: call.command, cwd, env, timeout: timeout(call.timeout)? };
     let output = host.sandbox.run(&command, &host.cancel()).map_err(|error| match error {
         sandbox::Error::Cancelled => Fault::Halt,
         sandbox::Error::Command(problem) => Fault::Throw(format!("sh: {problem}")),

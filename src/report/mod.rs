@@ -61,7 +61,8 @@ fn publish(run_dir: &Path, is_held: bool) -> Result<PathBuf, Error> {
 
     let replace = || {
         let mut builder = tempfile::Builder::new();
-        let mut draft = builder.prefix(DRAFT_PREFIX).permissions(Permissions::from_mode(0o666)).tempfile_in(&private)?;
+        let mut draft =
+            builder.prefix(DRAFT_PREFIX).permissions(Permissions::from_mode(0o666)).tempfile_in(&private)?;
         page::write(draft.as_file_mut(), &view, transcripts, &Blobs::of(run_dir))?;
         draft.persist(&path).map_err(|error| error.error)
     };

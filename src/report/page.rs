@@ -19,8 +19,13 @@ use crate::journal::Blobs;
 
 static FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/report/page");
 
-const STYLE: &str =
-    concat!(include_str!("page/paper.css"), include_str!("page/summary.css"), include_str!("page/sections.css"), include_str!("page/figures.css"), include_str!("page/transcripts.css"));
+const STYLE: &str = concat!(
+    include_str!("page/paper.css"),
+    include_str!("page/summary.css"),
+    include_str!("page/sections.css"),
+    include_str!("page/figures.css"),
+    include_str!("page/transcripts.css")
+);
 /// They share nothing but the document. The last puts the reader back in their place, once the others listen.
 const SCRIPTS: [&str; 4] = [
     include_str!("page/pictures.js"),

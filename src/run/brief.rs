@@ -144,7 +144,8 @@ impl<'a> Brief<'a> {
         let decided_earlier = state.sprints.iter().rev().nth(1).and_then(|sprint| sprint.rounds.last());
         let verdict_of = |round: Option<_>| round.map_or(Ok(None), |round| documents.verdict(state, round));
         let steering: Vec<&str> = state.steering.iter().map(|(_, text)| text.as_str()).collect();
-        let (delivered, waiting) = steering.split_at(state.steering_delivered);
+        let heard = step.phase.role().and_then(|role| state.conversations.get(&role)).map_or(0, |it| it.heard);
+        let (delivered, waiting) = steering.split_at(heard);
         let observations = inspection.and_then(|inspection| inspection.observations.as_ref());
         let mut brief = Self {
             role,

@@ -57,12 +57,7 @@ impl Run {
         let builds_next =
             matches!(next(&state), Move::Work(step) if matches!(step.phase, Phase::Build | Phase::Propose));
         let is_building = state.step.is_some_and(|step| step.phase == Phase::Build && !state.step_done);
-        if !builds_next
-            && !is_building
-            && state.job.mode != Mode::Design
-            && !self.workspace.uncommitted()?.is_empty()
-            && !commit.0.is_empty()
-        {
+        if !builds_next && !is_building && state.job.mode != Mode::Design && self.workspace.has_foreign_edits(commit)? {
             self.journal.tell(Live::Notice("app/ was edited, and is judged again as it is now".into()));
             self.journal.append(Event::Amended)?;
         }

@@ -144,9 +144,9 @@ impl Placed<'_> {
 }
 
 fn rounds(state: &State) -> impl Iterator<Item = Placed<'_>> {
-    (1..).zip(&state.sprints).flat_map(|(sprint, it)| {
-        (1..).zip(&it.rounds).map(move |(number, round)| Placed { sprint, number, round })
-    })
+    (1..)
+        .zip(&state.sprints)
+        .flat_map(|(sprint, it)| (1..).zip(&it.rounds).map(move |(number, round)| Placed { sprint, number, round }))
 }
 
 /// The round whose verdict is the run's or, before there is one, the latest that was inspected.

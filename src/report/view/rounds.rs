@@ -87,7 +87,8 @@ pub(super) fn chapters<'a>(run_dir: &Path, state: &'a State, history: &History) 
         let kept = own().filter(|it| sprint.and_then(|sprint| sprint.leader()).is_none_or(|best| it.number == best));
         let kept: Vec<_> = kept.map(|placed| placed.round).collect();
         let changes = || {
-            let (from, to) = (history.bases.get(&(number as u32))?, kept.iter().rev().find_map(|it| it.commit.as_ref())?);
+            let (from, to) =
+                (history.bases.get(&(number as u32))?, kept.iter().rev().find_map(|it| it.commit.as_ref())?);
             Changes::between(workspace.as_ref()?, from, to, PATCH_BYTES / goals.len().max(state.sprints.len()))
         };
         Chapter {
@@ -113,8 +114,11 @@ pub(super) fn gallery(state: &State) -> Vec<Build<'_>> {
     let mut holder = 0;
     let build = |placed @ Placed { number, round, .. }| {
         let orders = [(holder, number), (number, holder)];
-        let comparisons = round.preferences.iter().zip(orders).map(|(preference, (a, b))| {
-            Comparison { a, b, preferred: if preference.better == Side::A { a } else { b }, reason: &preference.reason }
+        let comparisons = round.preferences.iter().zip(orders).map(|(preference, (a, b))| Comparison {
+            a,
+            b,
+            preferred: if preference.better == Side::A { a } else { b },
+            reason: &preference.reason,
         });
         if round.took_lead == Some(true) {
             holder = number;

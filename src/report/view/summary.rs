@@ -60,10 +60,11 @@ impl<'a> Summary<'a> {
     pub fn new(state: &'a State, is_held: bool) -> Self {
         let (job, total) = (&state.job, state.ledger.total);
         let shown = shown_round(state);
-        let pictured = shown.into_iter().chain(rounds(state).collect::<Vec<_>>().into_iter().rev()).find_map(|placed| {
-            let pictures = &placed.round.inspection.as_ref()?.pictures;
-            (!pictures.is_empty()).then_some((placed, pictures.as_slice()))
-        });
+        let pictured =
+            shown.into_iter().chain(rounds(state).collect::<Vec<_>>().into_iter().rev()).find_map(|placed| {
+                let pictures = &placed.round.inspection.as_ref()?.pictures;
+                (!pictures.is_empty()).then_some((placed, pictures.as_slice()))
+            });
         let runs_code = !job.roles().is_empty() || !matches!(job.origin, Some(Origin::Url { .. }));
         Self {
             title: state.plan.as_ref().map_or(&job.name, |plan| &plan.name),

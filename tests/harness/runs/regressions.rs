@@ -44,7 +44,7 @@ fn only_an_agreed_contract_retires_a_check() {
 
     assert_eq!(team.build(&[]).exits(0).items(), "reset:pass");
 
-    assert_eq!(team.git("run", &["ls-files", "checks"]), "checks/reset.js\n");
+    assert_eq!(team.git("run", &["ls-files", "checks/*.js"]), "checks/reset.js\n");
 }
 
 /// A second sprint whose check of Add asks a server of the test's own whether to pass.

@@ -81,7 +81,7 @@ fn after_a_kill_the_model_hears_what_is_in_doubt_and_nothing_runs_twice_or_is_le
     let (team, _) = stopped_in_a_command(Signal::KILL);
     has(
         &team.told("generator", 2),
-        "In doubt, since it may have run in whole, in part or not at all: line 19, sh('echo once",
+        "In doubt, since it may have run in whole, in part or not at all: line 20, sh('echo once",
     );
 }
 

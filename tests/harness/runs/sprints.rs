@@ -91,7 +91,7 @@ fn a_failure_is_carried_into_the_next_contract_and_more_rounds_reopen_a_failed_r
         propose(&["add"]),
         hand_over(&dead("add")),
         propose(&["reset"]),
-        hand_over(&dead("add")),
+        hand_over(&dead("add").replace("id=\"reset\"", "id=\"reset\" hidden")),
     ]);
     let absent = r#"finding({ summary: "Nothing to reset.", blocking: true, items: ["reset"] });"#;
     team.evaluator([AGREE.into(), graded(CHECK_ADD), AGREE.into(), graded(absent)]);
