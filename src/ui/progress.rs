@@ -45,6 +45,8 @@ struct Status {
     work: String,
     tally: String,
     doing: String,
+    /// Whether every model's price is known.
+    priced: bool,
     worked: Duration,
     since: Instant,
     retry_at: Option<Instant>,
@@ -57,6 +59,7 @@ impl Progress {
             work: "starting".into(),
             tally: String::new(),
             doing: String::new(),
+            priced: true,
             worked: Duration::ZERO,
             since: Instant::now(),
             retry_at: None,
@@ -93,6 +96,7 @@ impl Progress {
 
     /// Says what the run is and what it may spend.
     pub fn introduce(&self, state: &State, priced: bool) {
+        self.status.lock().priced = priced;
         if self.verbosity == Verbosity::Quiet {
             return;
         }
@@ -152,7 +156,11 @@ impl Status {
             self.work = format!("{place}{}{who}: {}", if place.is_empty() { "" } else { " · " }, step.phase);
         }
         let (spent, limits) = (state.ledger.total, state.settings.limits);
-        let bound = spent.cost().map_or_else(|| ledger::count(limits.max_tokens), |_| limits.budget.to_string());
+        let spent_of_bound = match (spent.cost(), self.priced) {
+            (Some(_), true) => format!("{spent} of {}", limits.budget),
+            _ if spent.usage.total() == 0 => format!("0 tokens of {}", ledger::count(limits.max_tokens)),
+            _ => format!("{spent} of {}", ledger::count(limits.max_tokens)),
+        };
         let items = state.items();
         let passes = |id| state.book.latest(id).is_some_and(|attempt| attempt.ruling.outcome() == Outcome::Pass);
         let passed = match state.round().and_then(|round| round.verdict.as_ref()) {
@@ -160,7 +168,7 @@ impl Status {
             None => items.iter().filter(|item| passes(&item.id)).count(),
         };
         let items = if items.is_empty() { String::new() } else { format!("{passed}/{} items · ", items.len()) };
-        self.tally = format!("{items}{spent} of {bound}");
+        self.tally = format!("{items}{spent_of_bound}");
         (self.worked, self.since) = (spent.time, Instant::now());
     }
 

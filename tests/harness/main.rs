@@ -12,5 +12,6 @@ mod report;
 mod runs;
 mod sandbox;
 mod script;
+mod structure;
 mod tree;
 mod workspace;
