@@ -1,3 +1,5 @@
+type Point = { x: number; y: number };
+type Rect = Point & { width: number; height: number };
 // As in Playwright. Input is real, and returns once the page has settled. Each result reports new uncaught errors,
 // failed requests, dialogs and a blank page. getByText never matches typed or screen-reader-only text.
 interface Finders {

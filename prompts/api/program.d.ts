@@ -5,8 +5,6 @@
 // Directives stand at column 0, between statements. Block bodies are raw text, with no escaping:
 // @step Doing this now      (progress line for the user)
 // @text name                (binds the lines up to `// @end` to the constant `name`)
-type Point = { x: number; y: number };
-type Rect = Point & { width: number; height: number };
 type Match = string | RegExp;
 /** JSON that survives from one program to the next. Variables do not. */
 const store: Record<string, any>;
