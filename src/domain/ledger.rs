@@ -99,6 +99,15 @@ pub fn count(number: u64) -> String {
     }
 }
 
+/// A time in a few characters: 42s, 7m05s, 3h20m.
+pub fn time(duration: Duration) -> String {
+    match duration.as_secs() {
+        seconds @ 0..60 => format!("{seconds}s"),
+        seconds @ 60..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
+        seconds => format!("{}h{:02}m", seconds / 3600, seconds / 60 % 60),
+    }
+}
+
 impl Ledger {
     /// Charges the step at work.
     pub fn charge(&mut self, spend: Spend) {

@@ -57,13 +57,13 @@ fn publish(run_dir: &Path, is_held: bool) -> Result<PathBuf, Error> {
         history.visit(entry, before);
     })?;
     let transcripts = transcripts.finish().map_err(refused)?;
-    let view = View::new(run_dir, &state, &history, &transcripts.tallies, is_held);
+    let view = View::new(run_dir, &state, &history, &transcripts, is_held);
 
     let replace = || {
         let mut builder = tempfile::Builder::new();
         let mut draft =
             builder.prefix(DRAFT_PREFIX).permissions(Permissions::from_mode(0o666)).tempfile_in(&private)?;
-        page::write(draft.as_file_mut(), &view, transcripts, &Blobs::of(run_dir))?;
+        page::write(draft.as_file_mut(), &view, &transcripts, &Blobs::of(run_dir))?;
         draft.persist(&path).map_err(|error| error.error)
     };
     replace().map_err(refused)?;

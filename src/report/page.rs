@@ -27,10 +27,11 @@ const STYLE: &str = concat!(
     include_str!("page/transcripts.css")
 );
 /// They share nothing but the document. The last puts the reader back in their place, once the others listen.
-const SCRIPTS: [&str; 4] = [
+const SCRIPTS: [&str; 5] = [
     include_str!("page/pictures.js"),
-    include_str!("page/patches.js"),
+    include_str!("page/listings.js"),
     include_str!("page/transcripts.js"),
+    include_str!("page/navigation.js"),
     include_str!("page/place.js"),
 ];
 
@@ -45,7 +46,7 @@ struct Context<'a> {
     script_hashes: [String; SCRIPTS.len()],
 }
 
-pub(super) fn write(file: &mut File, view: &View<'_>, mut transcripts: Written, blobs: &Blobs) -> io::Result<()> {
+pub(super) fn write(file: &mut File, view: &View<'_>, transcripts: &Written, blobs: &Blobs) -> io::Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, file);
     let mut album = Album::new(blobs);
     let context = Context {
@@ -58,7 +59,7 @@ pub(super) fn write(file: &mut File, view: &View<'_>, mut transcripts: Written, 
     render(&mut out, &context).map_err(cause_of)?;
     album.embed(&mut out, view.pictures(), EVIDENCE_BYTES)?;
     album.embed(&mut out, &transcripts.pictures, TRANSCRIPT_BYTES)?;
-    io::copy(&mut transcripts.blocks, &mut out)?;
+    io::copy(&mut &transcripts.blocks, &mut out)?;
     SCRIPTS.iter().try_for_each(|script| writeln!(out, r#"<script type="module">{script}</script>"#))?;
     out.flush()
 }

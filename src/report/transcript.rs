@@ -34,7 +34,7 @@ pub(super) struct Written {
 }
 
 /// The steps that have a transcript, by their place in the ledger.
-pub(super) type Tallies = BTreeMap<usize, Tally>;
+type Tallies = BTreeMap<usize, Tally>;
 
 #[derive(Clone, Copy, Default, Serialize)]
 pub(super) struct Tally {

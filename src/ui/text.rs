@@ -1,10 +1,10 @@
 //! Makes text safe and short enough for a terminal.
 
 use std::path::Path;
-use std::time::Duration;
 
 use console::{StyledObject, style};
 
+pub(super) use crate::domain::ledger::time;
 use crate::domain::verdict::Outcome;
 
 /// Takes out escape sequences, control characters other than the line feed, and marks that reverse the text.
@@ -30,15 +30,6 @@ pub fn quote(path: &Path) -> String {
         text
     } else {
         format!("'{}'", text.replace('\'', r"'\''"))
-    }
-}
-
-/// 42s, 7m05s, 3h20m.
-pub(super) fn time(duration: Duration) -> String {
-    match duration.as_secs() {
-        seconds @ 0..60 => format!("{seconds}s"),
-        seconds @ 60..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
-        seconds => format!("{}h{:02}m", seconds / 3600, seconds / 60 % 60),
     }
 }
 

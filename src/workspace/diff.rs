@@ -84,26 +84,22 @@ impl Workspace {
         Ok(was_rewound && self.app_tree(since)? != self.app_tree(&self.head()?)? || !self.uncommitted()?.is_empty())
     }
 
-    /// A unified diff of `app/` between two commits, of at most `max_bytes` plus a last line that counts what was left
-    /// out: lock files, and each file that did not fit whole.
-    pub fn patch(&self, from: &Commit, to: &Commit, max_bytes: usize) -> Result<String, Error> {
+    /// The [`changes`](Self::changes), each with its hunks, as far as `max_bytes` for all of them allows. A lock file,
+    /// a binary one and one that does not fit whole have none.
+    pub fn patches(&self, from: &Commit, to: &Commit, max_bytes: usize) -> Result<Vec<(Change, String)>, Error> {
         let store = self.store()?;
-        let (mut text, mut left_out) = (String::new(), 0);
+        let (mut patches, mut room) = (Vec::new(), max_bytes);
         each_file(&store, &store.app_at(from)?, Some(&store.app_at(to)?), |change, patch| {
             let is_lock_file = change.path.rsplit('/').next().is_some_and(|name| LOCK_FILES.contains(&name));
             let bytes = patch.to_buf()?;
-            let part = String::from_utf8_lossy(&bytes);
-            if is_lock_file || text.len() + part.len() > max_bytes {
-                left_out += 1;
-            } else {
-                text.push_str(&part);
-            }
+            let text = String::from_utf8_lossy(&bytes);
+            let hunks = text.find("\n@@").map(|at| &text[at + 1..]);
+            let hunks = hunks.filter(|hunks| !is_lock_file && hunks.len() <= room).unwrap_or_default();
+            room -= hunks.len();
+            patches.push((change, hunks.into()));
             Ok(())
         })?;
-        if left_out > 0 {
-            text.push_str(&format!("[changed files not shown: {left_out}]\n"));
-        }
-        Ok(text)
+        Ok(patches)
     }
 }
 

@@ -104,12 +104,7 @@ function noteSilence() {
   notice.hidden = false;
 }
 
-/** A link to an item opens it. @param {string} hash */
-const openTarget = (hash) => setOpen(document.getElementById(hash.slice(1)), true);
-
-for (const link of all("a[href^='#']")) link.addEventListener("click", () => openTarget(link.getAttribute("href") ?? ""));
 if (history.state) restore(history.state);
-else setOpen(document.querySelector(":target"), true);
 if (document.documentElement.dataset.standing === "running") {
   noteSilence();
   refreshWhenStill();

@@ -46,6 +46,15 @@ const hasFailed = ({ end }) => end === "threw" || end === "interrupted";
 /** @param {Entry} entry */
 const texts = ({ pieces }) => pieces.filter(([piece]) => piece !== "picture").map(([, text]) => text);
 
+/** @param {Entry} entry @param {Piece} wanted */
+const textOf = ({ pieces }, wanted) => pieces.find(([piece]) => piece === wanted)?.[1] ?? "";
+
+/** @param {Entry} entry */
+const errorOf = (entry) =>
+  textOf(entry, "result")
+    .match(/^line \d+.*/gm)
+    ?.at(-1);
+
 /** The entries of a step that the filters let through. @param {Element} step */
 function entries(step) {
   let all = parsed.get(step);
@@ -75,16 +84,15 @@ function highlighted(text) {
 
 /** One line that stands for an entry: the match, the error, the program's own steps, or its start. @param {Entry} entry */
 function gist(entry) {
-  const of = (/** @type {Piece} */ wanted) => entry.pieces.find(([piece]) => piece === wanted)?.[1] ?? "";
   for (const text of filter.pattern ? texts(entry) : []) {
     const at = filter.pattern ? text.search(filter.pattern) : -1;
     if (at < 0) continue;
     const from = Math.max(text.lastIndexOf("\n", at) + 1, at - 24);
     return text.slice(from, from + GIST_CHARS);
   }
-  const error = hasFailed(entry) && of("result").match(/^line \d+.*/gm)?.at(-1);
-  const titles = [...of("program").matchAll(/^\s*\/\/ @step (.+)/gm)].map((match) => match[1]).join(" · ");
-  const heading = of("prompt").match(/^# Your step: (.+)/m)?.[1];
+  const error = hasFailed(entry) && errorOf(entry);
+  const titles = [...textOf(entry, "program").matchAll(/^\s*\/\/ @step (.+)/gm)].map((match) => match[1]).join(" · ");
+  const heading = textOf(entry, "prompt").match(/^# Your step: (.+)/m)?.[1];
   return (error || titles || heading || texts(entry).join(" ").trim()).slice(0, GIST_CHARS);
 }
 
@@ -102,10 +110,18 @@ function fold(id, className, heading, inside) {
   return details;
 }
 
-/** @param {[Piece, string]} piece */
-function drawPiece([piece, text]) {
+/** A program's lines are numbered, since its errors name them. @param {string} program @param {number} faulty */
+const numbered = (program, faulty) =>
+  program
+    .trimEnd()
+    .split("\n")
+    .map((line, index) => make("span", index + 1 === faulty ? "faulty" : "", ...highlighted(line), "\n"));
+
+/** @param {[Piece, string]} piece @param {number} faulty The line of the program that threw, if any did. */
+function drawPiece([piece, text], faulty) {
   if (piece !== "picture") {
-    return make("div", `piece of-${piece}`, make("span", "label", PIECES[piece]), make("pre", "", ...highlighted(text)));
+    const inside = piece === "program" ? numbered(text, faulty) : highlighted(text);
+    return make("div", `piece of-${piece}`, make("span", "label", PIECES[piece]), make("pre", "", ...inside));
   }
   const picture = document.createElement("run-picture");
   Object.assign(picture.dataset, { name: text, alt: "A screenshot that the agent was shown" });
@@ -121,7 +137,21 @@ function drawEntry(entry) {
     make("span", "line", ...flag, ...highlighted(gist(entry))),
     make("span", "tally", entry.bill ?? ""),
   ];
-  return fold(entry.id, hasFailed(entry) ? "record threw" : "record", heading, () => entry.pieces.map(drawPiece));
+  const faulty = entry.end === "threw" ? Number(errorOf(entry)?.match(/\d+/)) : 0;
+  const inside = () => entry.pieces.map((piece) => drawPiece(piece, faulty));
+  return fold(entry.id, hasFailed(entry) ? "record threw" : "record", heading, inside);
+}
+
+/** Entries, after a button that opens them all, so that a trace can be read straight through. @param {Entry[]} list */
+function drawEntries(list) {
+  const rows = list.map(drawEntry);
+  if (rows.length < 2) return rows;
+  const button = make("button", "unfold", "Open or close all");
+  button.addEventListener("click", () => {
+    const open = rows.some((row) => !row.open);
+    for (const row of rows) row.open = open;
+  });
+  return [button, ...rows];
 }
 
 /** @param {Entry[]} group */
@@ -131,7 +161,7 @@ function drawGroup(group) {
     make("span", "line", `${group[0].label} to ${group[group.length - 1].label}`),
     make("b", "tally fail", failed ? `${failed} failed` : ""),
   ];
-  return fold(`${group[0].id}-on`, "record group", heading, () => group.map(drawEntry));
+  return fold(`${group[0].id}-on`, "record group", heading, () => drawEntries(group));
 }
 
 /** @param {HTMLDetailsElement} step */
@@ -142,7 +172,7 @@ function draw(step) {
   const groups = Array.from({ length: Math.ceil(shown.length / GROUP) }, (_, index) =>
     shown.slice(index * GROUP, (index + 1) * GROUP),
   );
-  const rows = groups.length > 1 ? groups.map(drawGroup) : shown.map(drawEntry);
+  const rows = groups.length > 1 ? groups.map(drawGroup) : drawEntries(shown);
   step.querySelector(".records")?.replaceChildren(...rows);
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::{place, rounds};
+use super::{Placed, decided, last, place, shown_round};
 use crate::domain::book::{Closure, Defect};
 use crate::domain::check::Ruling;
 use crate::domain::contract::{Item, Kind};
@@ -16,8 +16,6 @@ use crate::report::history::History;
 
 /// The most verdicts that an item's row of marks shows.
 const MAX_MARKS: usize = 12;
-/// The most of the evaluator's screenshots that stand beside a judged item.
-const MAX_SEEN: usize = 4;
 
 #[derive(Serialize)]
 pub(super) struct Clause<'a> {
@@ -69,12 +67,12 @@ pub(super) struct Fault<'a> {
 
 pub(super) fn clauses<'a>(state: &'a State, history: &'a History) -> Vec<Clause<'a>> {
     let by_id = |verdict: &'a Verdict| verdict.items.iter().map(|item| (&item.id, item)).collect::<HashMap<_, _>>();
-    let decided: Vec<_> = rounds(state).filter_map(|placed| Some((placed, placed.round.verdict.as_ref()?))).collect();
+    let decided = decided(state);
     let latest = last(&decided, MAX_MARKS).iter();
     let latest: Vec<_> = latest.map(|(placed, verdict)| (placed.short(&state.job), by_id(verdict))).collect();
     let verdict = state.verdict().map(by_id).unwrap_or_default();
     let retired: HashMap<_, _> = state.contracted().filter_map(|it| Some((it.supersedes.as_ref()?, &it.id))).collect();
-    let seen = state.deciding_round().map_or(&[][..], |round| last(&round.pictures, MAX_SEEN));
+    let seen = shown_round(state).map(Placed::seen).unwrap_or_default();
 
     let contracted = (1..).zip(&state.sprints).flat_map(|(number, sprint)| {
         sprint.contract.iter().flat_map(|contract| &contract.items.0).map(move |item| (Some(number), item.clone()))
@@ -145,9 +143,4 @@ fn entries<'a>(state: &State, history: &'a History, id: &ItemId, present: Option
         }
     });
     entries.collect()
-}
-
-/// The end of a list.
-pub(super) fn last<T>(all: &[T], count: usize) -> &[T] {
-    &all[all.len().saturating_sub(count)..]
 }

@@ -17,12 +17,17 @@ use self::scores::Scores;
 use self::spend::Account;
 use self::summary::Summary;
 use super::history::History;
-use super::transcript::{Tallies, Tally};
+use super::transcript::{Tally, Written};
 use crate::domain::job::{Job, Mode, Role};
+use crate::domain::ledger;
 use crate::domain::message::Picture;
 use crate::domain::sprint::{Inspection, Round};
 use crate::domain::state::State;
 use crate::domain::step::{Phase, Step};
+use crate::domain::verdict::Verdict;
+
+/// The most of the evaluator's screenshots that stand beside a judged item or a design round.
+const MAX_SEEN: usize = 4;
 
 #[derive(Serialize)]
 pub(super) struct View<'a> {
@@ -76,20 +81,20 @@ struct Placed<'a> {
 }
 
 impl<'a> View<'a> {
-    pub fn new(run_dir: &Path, state: &'a State, history: &'a History, tallies: &Tallies, is_held: bool) -> Self {
+    pub fn new(run_dir: &Path, state: &'a State, history: &'a History, written: &'a Written, is_held: bool) -> Self {
         let steering = history.steering.iter().enumerate().map(|(index, steer)| Remark {
             at: steer.at.into(),
             during: steer.step.map(|step| step_name(&state.job, step)),
             text: &steer.text,
             delivered: index < state.steering_delivered,
         });
-        let transcripts = tallies.iter().filter_map(|(&index, &tally)| {
+        let transcripts = written.tallies.iter().filter_map(|(&index, &tally)| {
             let (step, spend) = state.ledger.steps.get(index)?;
             let (name, role) = (step_name(&state.job, *step), step.phase.role());
-            Some(Transcript { index, name, role, tally, time: spend::time(spend.time), cost: spend.to_string() })
+            Some(Transcript { index, name, role, tally, time: ledger::time(spend.time), cost: spend.to_string() })
         });
         Self {
-            summary: Summary::new(state, is_held),
+            summary: Summary::new(state, written.pictures.front(), is_held),
             inspection: shown_round(state).and_then(|shown| shown.round.inspection.as_ref()),
             excused: state.excused.as_deref().filter(|_| state.job.mode != Mode::Eval).unwrap_or_default(),
             items: evidence::clauses(state, history),
@@ -132,7 +137,12 @@ impl From<Timestamp> for Moment {
     }
 }
 
-impl Placed<'_> {
+impl<'a> Placed<'a> {
+    /// What the evaluator looked at last.
+    fn seen(self) -> &'a [Picture] {
+        last(&self.round.pictures, MAX_SEEN)
+    }
+
     /// "2.1" where there are sprints, else "1".
     fn short(&self, job: &Job) -> String {
         if job.mode == Mode::Sprints { format!("{}.{}", self.sprint, self.number) } else { self.number.to_string() }
@@ -147,6 +157,14 @@ fn rounds(state: &State) -> impl Iterator<Item = Placed<'_>> {
     (1..)
         .zip(&state.sprints)
         .flat_map(|(sprint, it)| (1..).zip(&it.rounds).map(move |(number, round)| Placed { sprint, number, round }))
+}
+
+fn decided(state: &State) -> Vec<(Placed<'_>, &Verdict)> {
+    rounds(state).filter_map(|placed| Some((placed, placed.round.verdict.as_ref()?))).collect()
+}
+
+fn last<T>(all: &[T], count: usize) -> &[T] {
+    &all[all.len().saturating_sub(count)..]
 }
 
 /// The round whose verdict is the run's or, before there is one, the latest that was inspected.

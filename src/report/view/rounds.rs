@@ -4,7 +4,6 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::evidence::last;
 use super::{Placed, rounds};
 use crate::domain::contract::{Contract, Review};
 use crate::domain::id::{Commit, ItemId};
@@ -20,8 +19,6 @@ use crate::workspace::{Change, Workspace};
 const PATCH_BYTES: usize = 600_000;
 /// The most files that are listed for one sprint.
 const MAX_FILES: usize = 200;
-/// The most of the evaluator's own screenshots that stand beside a design round.
-const MAX_SEEN: usize = 4;
 
 #[derive(Serialize)]
 pub(super) struct Chapter<'a> {
@@ -71,8 +68,8 @@ struct Changes {
     count: usize,
     added: usize,
     removed: usize,
-    files: Vec<Change>,
-    patch: String,
+    /// Each with its hunks, where they are shown.
+    files: Vec<(Change, String)>,
 }
 
 pub(super) fn chapters<'a>(run_dir: &Path, state: &'a State, history: &History) -> Vec<Chapter<'a>> {
@@ -123,7 +120,7 @@ pub(super) fn gallery(state: &State) -> Vec<Build<'_>> {
         if round.took_lead == Some(true) {
             holder = number;
         }
-        let (best, seen) = (best == Some(number), last(&round.pictures, MAX_SEEN));
+        let (best, seen) = (best == Some(number), placed.seen());
         Build { best, seen, comparisons: comparisons.collect(), ..Build::new(state, placed) }
     };
     rounds(state).filter(|_| state.job.mode == Mode::Design).map(build).collect()
@@ -156,15 +153,14 @@ impl<'a> Build<'a> {
 impl Changes {
     /// None where git cannot tell, as in a run that was copied without its repository. The rest of the page stands.
     fn between(workspace: &Workspace, from: &Commit, to: &Commit, patch_bytes: usize) -> Option<Self> {
-        let files = workspace.changes(from, to).ok().filter(|files| !files.is_empty())?;
+        let files = workspace.patches(from, to, patch_bytes).ok().filter(|files| !files.is_empty())?;
         Some(Self {
             from: from.short().into(),
             to: to.short().into(),
             count: files.len(),
-            added: files.iter().map(|file| file.added).sum(),
-            removed: files.iter().map(|file| file.removed).sum(),
+            added: files.iter().map(|(file, _)| file.added).sum(),
+            removed: files.iter().map(|(file, _)| file.removed).sum(),
             files: files.into_iter().take(MAX_FILES).collect(),
-            patch: workspace.patch(from, to, patch_bytes).ok()?,
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{rounds, shown_round};
+use super::{decided, shown_round};
 use crate::domain::id::CriterionId;
 use crate::domain::rubric::{Criterion, Measure};
 use crate::domain::state::State;
@@ -52,7 +52,7 @@ impl<'a> Scores<'a> {
     pub fn new(state: &'a State) -> Option<Self> {
         let verdict = state.verdict().filter(|verdict| !verdict.criteria.is_empty())?;
         let deciding = shown_round(state)?;
-        let decided: Vec<_> = rounds(state).filter_map(|it| Some((it, it.round.verdict.as_ref()?))).collect();
+        let decided = decided(state);
         let columns = decided.iter().enumerate().map(|(index, (placed, _))| Column {
             name: placed.short(&state.job),
             x: (index as f64 + 0.5) * 100.0 / decided.len() as f64,

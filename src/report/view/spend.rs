@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::step_name;
 use crate::domain::job::Role;
-use crate::domain::ledger::{self, Spend};
+use crate::domain::ledger::{self, Spend, time};
 use crate::domain::state::State;
 use crate::domain::step::Phase;
 
@@ -82,15 +82,5 @@ impl From<Spend> for Figures {
             cost: (!partial || spend.priced.0 > 0.0).then(|| format!("{about}{}", spend.priced)),
             partial,
         }
-    }
-}
-
-/// 0.4 s, 42 s, 7 min 5 s, 3 h 20 min.
-pub(super) fn time(duration: Duration) -> String {
-    match duration.as_secs() {
-        0..10 => format!("{:.1} s", duration.as_secs_f64()),
-        seconds @ 10..60 => format!("{seconds} s"),
-        seconds @ 60..3600 => format!("{} min {} s", seconds / 60, seconds % 60),
-        seconds => format!("{} h {} min", seconds / 3600, seconds / 60 % 60),
     }
 }

@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
-use super::{Moment, rounds, shown_round, spend, step_name};
+use super::{Moment, rounds, shown_round, step_name};
 use crate::domain::event::Status;
 use crate::domain::job::{Mode, Origin, Role};
+use crate::domain::ledger;
 use crate::domain::message::Picture;
 use crate::domain::money::Usd;
 use crate::domain::state::State;
@@ -24,8 +25,9 @@ pub(super) struct Summary<'a> {
     /// The round that the verdict is on.
     round: Option<String>,
     commit: Option<&'a str>,
-    /// The first page, at desktop width and then at phone width.
+    /// The first page, at desktop width and then at phone width. Until one is `inspected`, an agent's latest screenshot.
     pub pictures: &'a [Picture],
+    inspected: bool,
     /// The round that they are of.
     pictured: Option<String>,
     replayed: bool,
@@ -57,7 +59,7 @@ enum Standing {
 }
 
 impl<'a> Summary<'a> {
-    pub fn new(state: &'a State, is_held: bool) -> Self {
+    pub fn new(state: &'a State, screenshot: Option<&'a Picture>, is_held: bool) -> Self {
         let (job, total) = (&state.job, state.ledger.total);
         let shown = shown_round(state);
         let pictured =
@@ -81,7 +83,8 @@ impl<'a> Summary<'a> {
             verdict: state.verdict(),
             round: shown.and_then(|shown| shown.name(job)),
             commit: shown.and_then(|shown| shown.round.commit.as_ref()).map(|commit| commit.short()),
-            pictures: pictured.map_or(&[], |(_, pictures)| pictures),
+            pictures: pictured.map_or(screenshot.map_or(&[], std::slice::from_ref), |(_, pictures)| pictures),
+            inspected: pictured.is_some(),
             pictured: pictured.and_then(|(placed, _)| placed.name(job)),
             replayed: job.replay,
             sandbox: state.settings.sandbox.as_deref(),
@@ -96,7 +99,7 @@ impl<'a> Summary<'a> {
             models: state.settings.models.iter().map(|(role, model)| (*role, model.name.as_str())).collect(),
             began: state.span.map(|(first, _)| first.into()),
             latest: state.span.map(|(_, last)| last.into()),
-            time: spend::time(total.time),
+            time: ledger::time(total.time),
             cost: (total.requests > 0).then(|| total.to_string()),
             budget: total.cost().filter(|cost| *cost > Usd(0.0)).map(|_| state.settings.limits.budget.to_string()),
             version: env!("CARGO_PKG_VERSION"),

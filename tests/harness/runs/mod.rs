@@ -12,5 +12,5 @@ mod replay;
 mod resume;
 mod sprints;
 mod steering;
-mod team;
+pub mod team;
 mod written_files;

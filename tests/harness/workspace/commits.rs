@@ -170,9 +170,8 @@ fn changes_count_lines_and_a_patch_keeps_to_its_bound() {
 
     let changes: Vec<_> = workspace.changes(&from, &to).unwrap().iter().map(ToString::to_string).collect();
     assert_eq!(changes, ["a.js (+2 -1)", "big.js (new, +500)", "gone.js (deleted)", "package-lock.json (new, +1)"]);
-    let patch = workspace.patch(&from, &to, 600).unwrap();
-    assert!(patch.contains("-two\n+2\n") && patch.contains("--- a/gone.js"), "{patch}");
-    assert!(patch.ends_with("[changed files not shown: 2]\n") && patch.len() < 640, "{patch}");
+    let hunks: Vec<_> = workspace.patches(&from, &to, 600).unwrap().into_iter().map(|(_, hunks)| hunks).collect();
+    assert_eq!(hunks, ["@@ -1,2 +1,3 @@\n one\n-two\n+2\n+3\n", "", "@@ -1 +0,0 @@\n-x\n", ""]);
 }
 
 #[test]
