@@ -18,6 +18,6 @@ page.on("request", (request) => request.url() === address || complaints.push(`It
 
 await page.clock.install();
 await page.goto(address);
-await readings[/** @type {keyof typeof readings} */ (reading)](page, markup);
+await new Map(Object.entries(readings)).get(reading)(page, markup);
 deepEqual(complaints, []);
 await browser.close();
