@@ -4,7 +4,7 @@
  * @typedef {object} Place
  * @property {[string, string, boolean][]} controls Each one's id, value and tick.
  * @property {[string, boolean][]} sections Each one's id and whether it is open, outer ones first.
- * @property {string} focus A selector.
+ * @property {[string, number] | null} focus The nearest id, and the place among its stops.
  * @property {[number | null, number | null]} caret
  * @property {[string, number] | null} anchor The element that was being read, and how far down the window it was.
  */
@@ -19,13 +19,14 @@ const SUSPECT_SILENCE_MINUTES = 20;
 const all = (/** @type {string} */ selector) => [...document.querySelectorAll(selector)];
 const input = (/** @type {Element | null} */ element) => /** @type {HTMLInputElement} */ (element);
 
-/** The focused element, by way of the nearest that has an id. */
-function focusSelector() {
-  const focused = document.activeElement;
-  const holder = focused?.closest("[id]");
-  if (!focused || !holder) return "";
-  if (holder === focused) return `#${CSS.escape(holder.id)}`;
-  return focused.matches("summary") ? `#${CSS.escape(holder.id)} > summary` : "";
+/** All that can have the focus in the element with this id, itself first. @param {string} id */
+const stopsIn = (id) => all(`#${CSS.escape(id)}, #${CSS.escape(id)} :is(a, button, summary, [tabindex])`);
+
+/** @returns {Place["focus"]} */
+function focused() {
+  const element = document.activeElement;
+  const id = element?.closest("[id]")?.id;
+  return element && id ? [id, stopsIn(id).indexOf(element)] : null;
 }
 
 /** What is above the reader may have grown by the next page, so the scroll is kept against an element. */
@@ -42,7 +43,7 @@ function remember() {
   const place = {
     controls: all("input, select").map((control) => [control.id, input(control).value, input(control).checked]),
     sections: all("details[id]").map((section) => [section.id, section.hasAttribute("open")]),
-    focus: focusSelector(),
+    focus: focused(),
     caret: [query?.selectionStart, query?.selectionEnd],
     anchor: anchor(),
   };
@@ -67,7 +68,7 @@ async function restore({ controls, sections, focus, caret, anchor }) {
   document.getElementById("filters")?.dispatchEvent(new Event("input"));
   for (const [id, open] of sections) setOpen(document.getElementById(id), open);
   input(document.getElementById("query"))?.setSelectionRange(...caret);
-  if (focus) input(document.querySelector(focus))?.focus({ preventScroll: true });
+  if (focus) input(stopsIn(focus[0])[focus[1]])?.focus({ preventScroll: true });
   history.replaceState(null, "");
   history.scrollRestoration = "auto";
   if (!anchor) return;

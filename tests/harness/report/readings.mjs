@@ -138,6 +138,7 @@ export async function running(page) {
   await shows(page, ".stamp", "running");
   await page.getByRole("searchbox").fill("counter");
   await page.locator(".record > summary").first().press("Enter");
+  await page.locator("nav a").last().focus();
   const opened = await page.locator(".record[open]").getAttribute("id");
   console.log("placed");
 
@@ -150,7 +151,7 @@ export async function running(page) {
 
   await shows(page, `#${opened} mark`, "counter");
   equal(await page.getByRole("searchbox").inputValue(), "counter");
-  equal(await page.evaluate(() => document.activeElement?.parentElement?.id), opened);
+  equal(await page.evaluate(() => document.activeElement?.getAttribute("href")), "#transcripts");
   await pictured(page, ".specimen");
   equal(await refreshes(), false);
 }
