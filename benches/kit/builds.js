@@ -15,6 +15,12 @@ const LOOK = 'page.goto("/");\npage.snapshot();\npage.screenshot();\n';
 /** @param {object} result */
 const submit = (result) => ({ program: `submit(${JSON.stringify(result)})` });
 
+/** @param {import("./folders.js").Files} files */
+export const fileBlocks = (files) =>
+  Object.entries(files)
+    .map(([path, text]) => `// @file ${path}\n${text}\n// @end\n`)
+    .join("");
+
 export const GRADE = submit({ scores: { quality: { score: 8, reason: "Sound." } }, critique: "Plain." });
 
 /**
@@ -44,15 +50,14 @@ export function soloBuild(replies, flags = []) {
 }
 
 /**
- * Plans, builds and proves the React to-do app, with screenshots and five checks in each sprint.
- * @param {number} sprints
- * @param {(pid: number) => void} [watch] Gets the process once it has started.
+ * Plans, builds and proves the React to-do app, with screenshots and new checks in each sprint.
+ * @param {{ sprints?: number, items?: number, watch?: (pid: number) => void }} options `watch` gets the process.
  */
-export async function sprintBuild(sprints, watch) {
-  const checks = todoChecks(5 * sprints);
+export async function sprintBuild({ sprints = 1, items: count = 5, watch } = {}) {
+  const checks = todoChecks(count * sprints);
   const features = times(sprints, (n) => ({ id: `F${n}`, title: `Part ${n}`, stories: ["I keep a list."] }));
   const plan = features.map(({ id, title }) => ({ title, features: [id] }));
-  const app = Object.entries(await reactTodo()).map(([path, text]) => `// @file ${path}\n${text}\n// @end\n`);
+  const app = fileBlocks(await reactTodo());
   /** @type {Record<string, import("./model.js").Reply[]>} */
   const script = {
     planner: [submit({ name: "To-do", overview: "A list.", design: "Plain.", features, sprints: plan })],
@@ -60,9 +65,9 @@ export async function sprintBuild(sprints, watch) {
     evaluator: [],
   };
   for (const [n, feature] of features.entries()) {
-    const own = checks.slice(5 * n, 5 * n + 5);
+    const own = checks.slice(count * n, count * (n + 1));
     const items = own.map(({ id, behavior }) => ({ id, feature: feature.id, kind: "action", behavior }));
-    const change = `${n ? "" : app.join("")}fs.write("notes/${n}.md", "Part ${n}");\n`;
+    const change = `${n ? "" : app}fs.write("notes/${n}.md", "Part ${n}");\n`;
     script.generator.push(submit({ approach: "One page.", items }), { program: change + LOOK });
     script.generator.push(submit({ summary: `Part ${n} is built.` }));
     script.evaluator.push(submit({ agree: true }), { program: LOOK + own.map((it) => it.source).join("") }, GRADE);

@@ -27,7 +27,8 @@ async function mcp(command, args) {
      */
     async call(name, input) {
       const result = await client.callTool({ name, arguments: input }, undefined, { timeout: 180_000 });
-      const text = /** @type {{ text?: string }[]} */ (result.content).map((part) => part.text ?? "").join("");
+      const parts = /** @type {{ type: string, text?: string }[]} */ (result.content);
+      const text = parts.map((part) => (part.type === "image" ? "[screenshot]" : part.text)).join("\n");
       assert(!result.isError, `${name} ${JSON.stringify(input).slice(0, 300)}\n${text}`);
       return text;
     },

@@ -5,7 +5,8 @@
  * @typedef {object} HostCall
  * @property {string} name
  * @property {string} call An expression, which alone is timed.
- * @property {string} holds An expression that is true afterwards. It may use the call's `result`.
+ * @property {string} [holds] An expression that is true afterwards. It may use the call's `result`. An assertion needs none.
+ * @property {RegExp} [prints] What the output shows of a call that a program cannot verify.
  * @property {string} [before]
  * @property {string} [after]
  */
@@ -81,13 +82,13 @@ const READS = [
   it("pixels", `${CANVAS}.pixels().count("#ff0000")`, "result > 4000"),
   it("source", `${SAVE}.source()[0].path`, 'result === "index.html"'),
   it("snapshot", "page.snapshot()", 'result.includes("Order 0")'),
-  it("audit", "page.audit().length", "result >= 0"),
+  it("audit", "page.audit().map((lead) => lead.sensor)", "/contrast/.test(result)"),
   it("evaluate", 'page.evaluate(() => document.querySelectorAll("tbody tr").length)', "result === n"),
   it("url, title", "page.url() + page.title()", 'result.endsWith("Workshop")'),
-  it("expect(locator)", 'expect(page.getByRole("row")).toHaveCount(n + 1) ?? true', "result"),
-  it("expect(page)", 'expect(page).toHaveTitle("Workshop") ?? true', "result"),
-  it("expect.poll", 'expect.poll(() => page.locator("tbody tr").count()).toBe(n) ?? true', "result"),
-  it("screenshot", "page.screenshot() ?? true", "result"),
+  { name: "expect(locator)", call: 'expect(page.getByRole("row")).toHaveCount(n + 1)' },
+  { name: "expect(page)", call: 'expect(page).toHaveTitle("Workshop")' },
+  { name: "expect.poll", call: 'expect.poll(() => page.locator("tbody tr").count()).toBe(n)' },
+  { name: "screenshot", call: "page.screenshot()", prints: /\[screenshot/ },
 ];
 
 const INPUTS = [
@@ -162,7 +163,7 @@ const PAGE = [
 
 const CHECK = `check("named", { act() { ${NAME}.fill("Ada"); ${SAVE}.click(); page.getByText("Ask").click() }, assert() { expect(page.getByTestId("last")).toHaveText("true") } })`;
 const EVIDENCE = [
-  it("check", `${CHECK}.status`, 'result === "pass"'),
+  it("check(item, steps)", `${CHECK}.status`, 'result === "pass"'),
   it("checks.run", "checks.run()[0].status", 'result === "pass"'),
   it("fixture", 'fixture("rows")', "result === n", {
     before: 'fixture("rows", () => page.locator("tbody tr").count())',

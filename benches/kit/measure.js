@@ -7,6 +7,9 @@ if (!Number.isInteger(RUNS) || RUNS < 1) throw new Error("RUNS must be a whole n
 /** Samples of work that takes seconds. */
 export const FEW = Math.ceil(RUNS / 3);
 
+/** Samples of work that is itself hundreds of like steps. */
+export const FEWEST = Math.ceil(RUNS / 9);
+
 /** @param {number[]} values */
 export function median(values) {
   const sorted = values.toSorted((a, b) => a - b);

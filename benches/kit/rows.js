@@ -4,6 +4,8 @@
 
 /** Ten times the job may take this many times as long. The margin is for noise; a square law would give 100. */
 const MOST_GROWTH = 15;
+/** A shorter time is mostly noise, and is judged as if it were this. */
+const LEAST_MS = 0.5;
 
 /** @param {number} value */
 export const figure = (value) =>
@@ -66,17 +68,18 @@ export function within(work, ours, limit, unit = "ms") {
 /**
  * Our time for a job against our time for one ten times as large.
  * @param {string} work
- * @param {number[]} medians
+ * @param {number[][]} pairs The two times, for each way in which the job was done.
  * @returns {Row}
  */
-export function growth(work, [usual, tenfold]) {
+export function growth(work, ...pairs) {
+  const each = (/** @type {(pair: number[]) => string} */ show) => pairs.map(show).join(" / ");
   return {
     work,
-    ours: ms(usual),
-    against: `tenfold: ${ms(tenfold)}`,
-    ratio: `grows ${(tenfold / usual).toFixed(1)}×`,
+    ours: `${each(([usual]) => figure(usual))} ms`,
+    against: `tenfold: ${each(([, tenfold]) => figure(tenfold))} ms`,
+    ratio: `grows ${each(([usual, tenfold]) => `${(tenfold / usual).toFixed(1)}×`)}`,
     target: "linear",
-    result: verdict(tenfold / usual <= MOST_GROWTH),
+    result: verdict(pairs.every(([usual, tenfold]) => tenfold <= MOST_GROWTH * Math.max(usual, LEAST_MS))),
   };
 }
 

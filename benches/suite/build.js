@@ -27,7 +27,7 @@ function memoryGauge() {
 
 export default async () => {
   const gauge = memoryGauge();
-  const { turns } = await sprintBuild(3, gauge.watch);
+  const { turns } = await sprintBuild({ sprints: 3, watch: gauge.watch });
   assert(gauge.megabytes > 0, "memory is read from /proc, which is missing");
   const theirs = await using(playwrightMcp(), async (server) => server.schemaBytes / 1000);
   const tools = new Map(turns.map(({ request }) => [request.model, request.tools]));

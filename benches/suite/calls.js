@@ -3,10 +3,11 @@
 
 import assert from "node:assert/strict";
 import { appFile, nodeServer, orderTable } from "../kit/apps.js";
+import { fileBlocks, soloBuild } from "../kit/builds.js";
 import { harnessMcp } from "../kit/drivers.js";
 import { folder } from "../kit/folders.js";
 import { HOST_CALLS } from "../kit/host-calls.js";
-import { FEW, median, timed, times, using } from "../kit/measure.js";
+import { FEW, FEWEST, interleave, median, timed, times, using } from "../kit/measure.js";
 import { harness } from "../kit/process.js";
 import { project } from "../kit/project.js";
 import { growth } from "../kit/rows.js";
@@ -28,7 +29,7 @@ const workshop = (n) =>
   });
 
 /** @param {import("../kit/host-calls.js").HostCall} call */
-const confirm = ({ name, holds, after = "" }) =>
+const confirm = ({ name, holds = "true", after = "" }) =>
   `if (!(${holds})) throw new Error("${name} gave " + JSON.stringify(result)); ${after};`;
 
 /** @type {Way} */
@@ -43,6 +44,7 @@ async function throughExec(role, calls, n) {
   );
   const input = `const n = ${n}, took = []; ${START}\n${blocks.join("")}"took " + JSON.stringify(took, (_, it) => it.toFixed ? +it.toFixed(3) : it);`;
   const output = await harness(["exec", workshop(n), `--role=${role}`], { input });
+  for (const { prints } of calls) if (prints) assert.match(output, prints);
   return JSON.parse(output.match(/^took (.*)/m)?.[1] ?? output).map(median);
 }
 
@@ -56,7 +58,10 @@ const throughMcp = (role, calls, n) =>
       const samples = [];
       while (samples.length < FEW) {
         if (call.before) await run(call.before);
-        const verify = () => run(`const { result } = store; ${confirm(call)}`);
+        const verify = (/** @type {string} */ output) => {
+          if (call.prints) assert.match(output, call.prints);
+          return run(`const { result } = store; ${confirm(call)}`);
+        };
         samples.push(await timed(() => run(`store.result = ${call.call};`), verify));
       }
       medians.push(median(samples));
@@ -64,14 +69,41 @@ const throughMcp = (role, calls, n) =>
     return medians;
   });
 
+/**
+ * Calls that only a build has. Each deals with that many new files, and takes a turn of its own.
+ * @type {Record<string, (blocks: string, n: number) => [before: string, call: string, prints: RegExp]>}
+ */
+const IN_A_BUILD = {
+  "fs.applyPending": (blocks, n) => [
+    `missing();\n${blocks}`,
+    '"applied " + fs.applyPending().length',
+    RegExp(`applied ${n}\\b`),
+  ],
+  "git.commit": (blocks) => [blocks, 'git.commit("Add the cards")', /[0-9a-f]{7}/],
+};
+
+/** @type {(name: string, n: number) => () => Promise<number>} */
+const throughBuild = (name, n) => async () => {
+  const [before, call, prints] = IN_A_BUILD[name](fileBlocks(project(n)), n);
+  const [, turn, next] = await soloBuild([{ program: before }, { program: call }]);
+  assert.match(next.told, prints);
+  return next.asked - turn.asked;
+};
+
 export default async () => {
-  const rows = [];
-  for (const [way, measure] of Object.entries({ exec: throughExec, MCP: throughMcp })) {
-    for (const [role, calls] of Object.entries(HOST_CALLS)) {
-      const [usual, tenfold] = [await measure(role, calls, USUAL), await measure(role, calls, USUAL * 10)];
-      assert.equal(usual.length, calls.length);
-      rows.push(...calls.map(({ name }, n) => growth(`\`${name}\` through ${way}`, [usual[n], tenfold[n]])));
+  const [rows, sizes] = [/** @type {import("../kit/rows.js").Row[]} */ ([]), [USUAL, USUAL * 10]];
+  for (const [role, calls] of Object.entries(HOST_CALLS)) {
+    const ways = [];
+    for (const way of [throughExec, throughMcp]) {
+      ways.push([await way(role, calls, sizes[0]), await way(role, calls, sizes[1])]);
     }
+    for (const [index, { name }] of calls.entries()) {
+      rows.push(growth(`\`${name}\`, by exec / MCP`, ...ways.map((pair) => pair.map((medians) => medians[index]))));
+    }
+  }
+  for (const name of Object.keys(IN_A_BUILD)) {
+    const samplers = sizes.map((n) => throughBuild(name, n));
+    rows.push(growth(`\`${name}\`, as a turn of a build`, await interleave(samplers, { runs: FEWEST })));
   }
   return rows;
 };

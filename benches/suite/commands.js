@@ -42,6 +42,13 @@ const turns = (count) => () =>
     (turns) => assert.match(turns[count].told, new RegExp(`${count - 1}`)),
   );
 
+/** @type {(run: string, items: number) => Promise<number>} */
+const replay = (run, items) =>
+  timed(
+    () => harness(["build", `--replay=${run}`, `--dir=${folder()}`, "--json"]),
+    (output) => assertPassed(output, items),
+  );
+
 /** @type {Job} */
 const check = (count) => {
   const saved = savedChecks(count);
@@ -108,9 +115,11 @@ async function sizeless(args, says) {
 }
 
 export default async () => {
-  const [one, ten] = [await sprintBuild(1), await sprintBuild(10)];
-  // Each sprint replays the checks of all before it, so ten sprints run 375 checks where one runs 15.
-  const rows = [growth("`build`: 1 sprint of 5 checks", [one.took, ten.took])];
+  const [one, ten] = [await sprintBuild({ items: 3 }), await sprintBuild({ items: 30 })];
+  const rows = [
+    growth("`build`: 3 items", [one.took, ten.took]),
+    growth("`build --replay`: 3 items", [await replay(one.dir, 3), await replay(ten.dir, 30)]),
+  ];
   /** @type {[string, number, string, Job][]} */
   const jobs = [
     ["`build`", 15, "turns", turns],

@@ -83,7 +83,7 @@ const steer = ({ dir }) =>
   );
 
 export default async () => {
-  const real = (await sprintBuild(1)).dir;
+  const real = (await sprintBuild()).dir;
   const runs = [lengthened(real, 10_000), lengthened(real, 100_000)];
   const size = `100,000 events (${Math.round(runs[1].bytes / 1e6)} MB)`;
   /** @type {[string, (run: Run) => Promise<number>, number?][]} */

@@ -7,7 +7,7 @@ import { reactTodo, todomvc } from "../kit/apps.js";
 import { assertPassed } from "../kit/builds.js";
 import { savedChecks, todoChecks } from "../kit/checks.js";
 import { folder, own } from "../kit/folders.js";
-import { interleave, RUNS, timed, using } from "../kit/measure.js";
+import { FEWEST, interleave, timed, using } from "../kit/measure.js";
 import { CHROME, harness, run } from "../kit/process.js";
 import { faster } from "../kit/rows.js";
 import { serveFolder } from "../kit/serve.js";
@@ -42,8 +42,7 @@ async function race(kind, app, env) {
           (output) => assert.equal(JSON.parse(output).stats.expected, CHECKS),
         ),
     ],
-    // Each sample is the sum of 100 already.
-    { runs: Math.ceil(RUNS / 9) },
+    { runs: FEWEST },
   );
   return faster(`Replay of ${CHECKS} checks, ${kind}`, ours, { peer: "Playwright Test", theirs, factor: 2 });
 }
