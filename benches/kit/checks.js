@@ -70,5 +70,5 @@ export function savedChecks(count) {
     `checks/${id}.js`,
     `// item: ${id}\n// behavior: ${behavior}\n// date: 2027-01-01T12:00:00Z\n\n${source}`,
   ]);
-  return folder(Object.fromEntries(files));
+  return folder({ "sprints/01/contract.md": "", ...Object.fromEntries(files) });
 }
