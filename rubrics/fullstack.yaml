@@ -28,8 +28,8 @@ criteria:
       9: Deliberate attempts to break it all failed, and every action has clear feedback.
   - id: visual_design
     description: >-
-      The screens carry out the spec's design language as one deliberate whole. The work has the room, the hierarchy
-      is clear, text is legible, and nothing is clipped, cramped or left at its default, at desktop or phone width.
+      The screens carry out one deliberate design language: the spec's, if it has one. The work has the room, the
+      hierarchy is clear, text is legible, and nothing is clipped, cramped or left at its default, at desktop or phone width.
     weight: 2
     threshold: 6
     anchors:

@@ -1,8 +1,8 @@
 /**
  * The evidence for an item or a finding. It runs from its source text, so it sees no outer variables, and starts at "/"
- * with empty storage and data, always on the date of its first run. It never throws: a failure is a result. It is
- * admitted when it passes twice and `assert` fails once the last input of `act` is left out. An uncaught error or a
- * blank page fails it.
+ * as on a first visit after a first start, in a browser of its own, always on the date of its first run. It never throws:
+ * a failure is a result. It is admitted when it passes twice and `assert` fails once the last input of `act` is left out
+ * (a press to its release is one input; reloads and clock calls stay). An uncaught error or a blank page fails it.
  */
 function check<T>(item: string, steps: {
   arrange?(): T; // may return anything, locators too
@@ -10,7 +10,7 @@ function check<T>(item: string, steps: {
   act?(arranged: T);
   /** For "must be refused": the gestures of `act` with valid input. Run in its place, it must make `assert` fail. */
   control?(arranged: T);
-  assert(arranged: T); // reads only, and calls `expect`
+  assert(arranged: T); // must itself read `page`, `http` or `db`, and call `expect`; sends no input
   why?: string; // needed to replace a check that has failed on this commit
 }): { item; status: "pass" | "fail" | "unverified"; message? };
 /** With a function, saves steps that checks share. Otherwise runs them with those arguments. */

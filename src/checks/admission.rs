@@ -81,11 +81,11 @@ fn survived(first: &Trial, knockout: &Trial) -> Option<String> {
         Fate::Passed if first.has_control => {
             Some("`assert` also passes after `control`, so it cannot tell the two apart".into())
         }
-        Fate::Passed if first.has_act => Some(
-            "`assert` also passes with the last input of `act` left out, so it does not show that input's effect. \
-             Assert what that input changes or, if it must change nothing, give `control`"
-                .into(),
-        ),
+        Fate::Passed if first.has_act => Some(format!(
+            "`assert` also passes with the last input of `act` left out (its last {}), so it does not show that \
+             input's effect. Assert what that input changes or, if it must change nothing, give `control`",
+            knockout.trace.left_out_call
+        )),
         Fate::Passed => Some("`assert` also passes on a blank page".into()),
     }
 }
@@ -94,6 +94,6 @@ fn matched(trial: &Trial) -> String {
     if trial.trace.matched.is_empty() {
         String::new()
     } else {
-        format!("\nMatched: {}", trial.trace.matched.join("; "))
+        format!("\nFirst matches: {}", trial.trace.matched.join("; "))
     }
 }

@@ -177,9 +177,10 @@ fn run(
         }
         _ => judge(&trace, error, crashed),
     };
-    if let Fate::Failed(_, message) = &mut fate {
+    if let Fate::Failed(defeat, message) = &mut fate {
+        let blames_the_app = variant.gathers_evidence() && *defeat != Defeat::Own;
         let mut lines: Vec<String> = incidents.iter().take(5).map(ToString::to_string).chain(aftermath.death).collect();
-        lines.extend(if variant.gathers_evidence() { explain(host, mark.as_ref()) } else { Vec::new() });
+        lines.extend(if blames_the_app { explain(host, mark.as_ref()) } else { Vec::new() });
         *message = format!("{message}\n{}", lines.join("\n")).trim().into();
     }
     let (has_act, has_control) = shape.unwrap_or_default();

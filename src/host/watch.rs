@@ -9,6 +9,8 @@ use crate::script::Fault;
 
 /// How many descriptions of what matched are kept.
 const MAX_MATCHES: usize = 4;
+/// How much of each.
+const MATCH_BYTES: usize = 140;
 
 /// What a host call does to the app.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +67,8 @@ pub struct Trace {
     gestures: Vec<bool>,
     /// The gesture that was left out.
     pub left_out: Option<usize>,
+    /// The call with which it began.
+    pub left_out_call: String,
     /// Whether `assert` read from the app.
     pub read: bool,
     /// Whether `assert` ran an assertion.
@@ -135,7 +139,7 @@ impl Watch {
             (Some(phase), Effect::Evaluate | Effect::Shell) => {
                 self.refuse(format!("`{phase}` may do only what a user can; move {call} to `arrange`"))
             }
-            (Some(_), _) => Ok(self.count_gesture(effect)),
+            (Some(_), _) => Ok(self.count_gesture(effect, call)),
         }
     }
 
@@ -144,7 +148,8 @@ impl Watch {
         if self.trace.phase == Some(Phase::Assert) {
             self.trace.asserted = true;
             if !matched.is_empty() && self.trace.matched.len() < MAX_MATCHES {
-                self.trace.matched.push(matched);
+                let kept = &matched[..matched.floor_char_boundary(MATCH_BYTES)];
+                self.trace.matched.push(format!("{kept}{}", if kept.len() < matched.len() { "…" } else { "" }));
             }
         }
     }
@@ -168,7 +173,7 @@ impl Watch {
         self.trace.failure = None;
     }
 
-    fn count_gesture(&mut self, effect: Effect) -> bool {
+    fn count_gesture(&mut self, effect: Effect, call: &str) -> bool {
         // A release of what `arrange` pressed is an input of its own.
         if self.held == 0 {
             self.trace.gestures.push(effect != Effect::Navigate);
@@ -179,8 +184,8 @@ impl Watch {
             _ => {}
         }
         let gesture = self.trace.gestures.len() - 1;
-        if self.omit == Omit::One(gesture) {
-            self.trace.left_out = Some(gesture);
+        if self.omit == Omit::One(gesture) && self.trace.left_out.is_none() {
+            (self.trace.left_out, self.trace.left_out_call) = (Some(gesture), call.to_owned());
         }
         ![Omit::All, Omit::One(gesture)].contains(&self.omit)
     }

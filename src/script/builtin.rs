@@ -49,6 +49,7 @@ pub fn kernel(meter: Rc<Meter>) -> Global {
         .import("js/chain.js", include_str!("js/chain.js"))
         .import("js/format.js", include_str!("js/format.js"))
         .import("js/guard.js", include_str!("js/guard.js"))
+        .import("js/locale.js", include_str!("js/locale.js"))
         .import("js/node.js", include_str!("js/node.js"))
         .import("js/timers.js", include_str!("js/timers.js"))
         .import("js/web.js", include_str!("js/web.js"))

@@ -3,6 +3,7 @@
 import { chain, source } from "./js/chain.js";
 import { format, formatAll, show } from "./js/format.js";
 import { createGuard } from "./js/guard.js";
+import { mendLocaleMethods } from "./js/locale.js";
 import { createRequire, explainUndefined } from "./js/node.js";
 import { createTimers } from "./js/timers.js";
 import { webGlobals } from "./js/web.js";
@@ -48,6 +49,7 @@ export default function start(native) {
   sealStacks();
   define(timers.globals);
   define(webGlobals(call));
+  mendLocaleMethods();
   const printers = ["log", "info", "warn", "error", "debug", "dir", "table"].map((name) => [name, print]);
   define({ console: guard("console", Object.fromEntries(printers)), require: createRequire(hosted, guard) });
   Object.defineProperties(globalThis, {

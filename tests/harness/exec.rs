@@ -33,7 +33,9 @@ fn the_evaluator_works_on_a_copy_and_a_check_that_does_not_pass_exits_1() {
     let place = Place::with(&[("index.html", COUNTER)]);
     let check = |count: u32| {
         let act = "act() { page.getByText('Add').click() }";
-        format!("check('add', {{ {act}, assert() {{ expect(page.locator('output').textContent()).toBe('{count}') }} }})")
+        format!(
+            "check('add', {{ {act}, assert() {{ expect(page.locator('output').textContent()).toBe('{count}') }} }})"
+        )
     };
     let evaluate = |program: &str| place.exec_with(&["--role=evaluator"], program);
 

@@ -22,7 +22,8 @@ fn a_module_uses_only_those_in_the_rows_above_it() {
             for file in files.filter(|file| file.extension().is_some_and(|it| it == "rs")) {
                 let text = fs::read_to_string(&file).unwrap();
                 let lists = used.captures_iter(&text).map(|found| found.extract::<1>().1[0]);
-                for other in lists.flat_map(|list| list.split(',')).map(|path| path.trim().split("::").next().unwrap()) {
+                for other in lists.flat_map(|list| list.split(',')).map(|path| path.trim().split("::").next().unwrap())
+                {
                     assert!(other == *module || above.contains(&other), "{} uses {other}", file.display());
                 }
             }
@@ -55,7 +56,10 @@ fn the_command_reference_is_what_the_parser_says() {
         }
     }
     let groups = headings(shared.iter().copied()).into_iter().map(|heading| {
-        format!("\n### {heading}\n\n{}", table(shared.iter().copied().filter(|it| it.get_help_heading() == Some(heading))))
+        format!(
+            "\n### {heading}\n\n{}",
+            table(shared.iter().copied().filter(|it| it.get_help_heading() == Some(heading)))
+        )
     });
     let expected = format!("{introduction}## Reference\n{}", commands().map(section).chain(groups).collect::<String>());
     if std::env::var_os("UPDATE_DOCS").is_some() {

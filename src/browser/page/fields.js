@@ -47,7 +47,7 @@ function pick(input, text) {
 export async function prepareFill(element, text) {
   const field = /** @type {HTMLElement} */ (controlOf(element));
   const isField = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement;
-  if (isField ? /button|checkbox|radio/.test(roleOf(field)) : !field.isContentEditable) {
+  if (isField ? /^(button|checkbox|radio)$/.test(roleOf(field)) : !field.isContentEditable) {
     const instead = /combobox|listbox/.test(roleOf(field)) ? "; use selectOption" : "";
     throw misuse(field, `cannot be filled${roleOf(field) === "slider" ? "; use press or drag" : instead}`);
   }

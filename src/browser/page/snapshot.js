@@ -47,7 +47,7 @@ function detailOf(element, role, name) {
     return ` = ${chosen} (${labels.join(" | ")}${element.length > 12 ? ` | … ${element.length - 12} more` : ""})`;
   }
   if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) {
-    if (/button|checkbox|radio/.test(role)) return element.type === "file" ? " type=file" : "";
+    if (/^(button|checkbox|radio)$/.test(role)) return element.type === "file" ? " type=file" : "";
     const type = /^(text|textarea|search|number|range)$/.test(element.type) ? "" : ` type=${element.type}`;
     const hint =
       element.placeholder && element.placeholder !== name ? ` placeholder=${quote(element.placeholder, 40)}` : "";

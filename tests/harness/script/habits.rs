@@ -70,3 +70,13 @@ fn the_usual_web_globals_are_there() {
     );
     assert_eq!(output("console.log('%s of', 1, [2], undefined)\nconsole.error(null)"), "1 of [2] undefined\nnull\n");
 }
+
+#[test]
+fn locale_formatting_is_right_or_refused() {
+    assert_eq!(
+        output("[2100, -1234567.8912, 999].map((n) => n.toLocaleString()).join(' ')"),
+        "2,100 -1,234,567.891 999\n"
+    );
+    assert_fails("(2100).toLocaleString('de')", 1, "page.evaluate");
+    assert_fails("new Date().toLocaleDateString()", 1, "page.evaluate");
+}
