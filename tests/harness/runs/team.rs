@@ -157,12 +157,12 @@ impl Team {
     }
 
     pub fn build(&self, args: &[&str]) -> Finished {
-        finish(&mut self.build_command(args), "")
+        finish(&mut self.build_command(args), "").reported()
     }
 
     /// `harness eval` into `run/`.
     pub fn eval(&self, args: &[&str]) -> Finished {
-        finish(&mut self.command(&["eval"], args), "")
+        finish(&mut self.command(&["eval"], args), "").reported()
     }
 
     pub fn eval_site(&self) -> Finished {
@@ -170,7 +170,7 @@ impl Team {
     }
 
     pub fn resume(&self, args: &[&str]) -> Finished {
-        self.place.run(["resume", "run", "--json"].iter().chain(args))
+        self.place.run(["resume", "run", "--json"].iter().chain(args)).reported()
     }
 
     /// What a role was newly told in one of its requests.
@@ -191,6 +191,12 @@ impl Team {
 }
 
 impl Finished {
+    /// A page that cannot be rendered costs a run only a notice, so every kind of run is watched for one.
+    fn reported(self) -> Self {
+        assert!(!self.stderr.contains("the report was not written"), "{}", self.stderr);
+        self
+    }
+
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}"))
     }
