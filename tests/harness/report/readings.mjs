@@ -47,6 +47,7 @@ export async function passed(page) {
     ok(box && box.y + box.height < 720, `${selector} is not on the first screen`);
   }
   await shows(page, "header", "2 of 2 items shown to hold");
+  deepEqual(await texts(page, "#items h3"), ["Sprint 1 Adding 1 of 1 passed", "Sprint 2 Resetting 1 of 1 passed"]);
 
   await page.locator("#item-reset > summary").press("Enter");
   await shows(page, "#item-reset", 'toHaveText("0")', 'received "1"', "failed its knockout");
