@@ -103,5 +103,5 @@ impl Folder {
 /// A service with a `dev` command reloads itself, and a database has no code to reload.
 fn misses_edits(service: &Service) -> bool {
     let Server::Command(commands) = &service.server else { return false };
-    commands.dev.is_none() && !matches!(Probe::new(&commands.ready, &commands.run), Probe::Postgres)
+    commands.dev.is_none() && !matches!(Probe::new(&commands.ready, &commands.run, false), Probe::Postgres)
 }

@@ -180,7 +180,8 @@ impl Instance {
         cancel: &CancellationToken,
     ) -> Result<(State, Result<(), Error>), Error> {
         let script = commands.script(self.mode);
-        let probe = Probe::new(&commands.ready, script);
+        let is_front = self.member(None)?.service.name == member.service.name;
+        let probe = Probe::new(&commands.ready, script, is_front);
         if matches!(probe, Probe::Postgres) {
             self.forget_dead_postgres();
         }

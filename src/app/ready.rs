@@ -15,6 +15,8 @@ use crate::sandbox::Process;
 const TIMEOUT: Duration = Duration::from_secs(120);
 /// How long a service that is up may give a wrong answer, or listen elsewhere, before that is taken as final.
 const PATIENCE: Duration = Duration::from_secs(10);
+/// A server that holds a connection this long is there to stay, though it may still be compiling.
+const KNOCK_PATIENCE: Duration = Duration::from_secs(1);
 const QUICKEST_POLL: Duration = Duration::from_millis(3);
 const SLOWEST_POLL: Duration = Duration::from_millis(40);
 /// PostgreSQL's request for a session of protocol 3.0, as the user `postgres`.
@@ -38,6 +40,8 @@ pub(super) enum Failure {
 #[derive(Clone, Copy)]
 pub(super) enum Probe<'a> {
     Connect,
+    /// Any answer will do. Vite listens on its port for a moment to see if it is free, and drops whoever has connected.
+    Knock,
     /// It listens a moment before it lets anyone in.
     Postgres,
     Get(&'a str),
@@ -50,11 +54,12 @@ enum Answer {
 }
 
 impl<'a> Probe<'a> {
-    pub fn new(ready: &'a Ready, script: &str) -> Self {
+    pub fn new(ready: &'a Ready, script: &str, speaks_http: bool) -> Self {
         let runs_postgres = script.contains("postgres -") || script.contains("postgres\" -");
         match ready {
             Ready::Path(path) => Self::Get(path),
             Ready::Listening if runs_postgres => Self::Postgres,
+            Ready::Listening if speaks_http => Self::Knock,
             Ready::Listening => Self::Connect,
         }
     }
@@ -95,6 +100,10 @@ impl<'a> Probe<'a> {
         let mut stream = TcpStream::connect_timeout(&address, SLOWEST_POLL)?;
         match self {
             Self::Connect => Ok(Answer::Up),
+            Self::Knock => match get(stream, "/favicon.ico", Instant::now() + KNOCK_PATIENCE, cancel) {
+                Err(error) if error.kind() != io::ErrorKind::WouldBlock => Err(error),
+                _ => Ok(Answer::Up),
+            },
             Self::Postgres => {
                 stream.write_all(POSTGRES_GREETING)?;
                 let reply = first_bytes(&mut stream, deadline, cancel)?;
@@ -102,13 +111,7 @@ impl<'a> Probe<'a> {
             }
             Self::Get(path) => {
                 let url = Url::parse(&format!("http://{address}{path}")).map_err(io::Error::other)?;
-                let target = &url[Position::BeforePath..Position::AfterQuery];
-                let request =
-                    format!("GET {target} HTTP/1.1\r\nHost: {address}\r\nAccept: */*\r\nConnection: close\r\n\r\n");
-                stream.write_all(request.as_bytes())?;
-                let reply = first_bytes(&mut stream, deadline, cancel)?;
-                // Hanging up on the rest would put a broken pipe in the app's log.
-                let _ = io::copy(&mut stream.take(1 << 20), &mut io::sink());
+                let reply = get(stream, &url[Position::BeforePath..Position::AfterQuery], deadline, cancel)?;
                 Ok(match reply.split_whitespace().nth(1).and_then(|status| status.parse().ok()) {
                     Some(..400) => Answer::Up,
                     Some(status) => Answer::Status(status),
@@ -117,6 +120,17 @@ impl<'a> Probe<'a> {
             }
         }
     }
+}
+
+/// The start of the response.
+fn get(mut stream: TcpStream, target: &str, deadline: Instant, cancel: &CancellationToken) -> io::Result<String> {
+    let host = stream.peer_addr()?;
+    let request = format!("GET {target} HTTP/1.1\r\nHost: {host}\r\nAccept: */*\r\nConnection: close\r\n\r\n");
+    stream.write_all(request.as_bytes())?;
+    let reply = first_bytes(&mut stream, deadline, cancel)?;
+    // Hanging up on the rest would put a broken pipe in the app's log.
+    let _ = io::copy(&mut stream.take(1 << 20), &mut io::sink());
+    Ok(reply)
 }
 
 fn not_listening(logs: &str, address: SocketAddr, waited: Duration) -> Option<String> {

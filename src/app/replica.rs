@@ -5,7 +5,7 @@
 //! copies take turns: while a check uses one, the other is reset in the background.
 
 use std::collections::VecDeque;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread::JoinHandle;
@@ -208,12 +208,24 @@ impl Copy {
     /// Undoes all that the app can have written.
     fn put_back(&self) -> Result<(), Error> {
         let sandbox = self.instance.sandbox();
-        let empty = |folder: &Path| mirror::empty(folder, &[]).map_err(Error::io(folder));
         self.instance.empty_data()?;
-        empty(&sandbox.tmp())?;
-        empty(&sandbox.policy().scratch.join("home"))?;
+        let (tmp, home) = (sandbox.tmp(), sandbox.policy().scratch.join("home"));
+        mirror::empty(&tmp, &mount_points(&tmp)).map_err(Error::io(&tmp))?;
+        mirror::empty(&home, &[]).map_err(Error::io(&home))?;
         mirror::mirror(self.built.sandbox.root(), sandbox.root(), &self.built.shared).map_err(Error::io(sandbox.root()))
     }
+}
+
+/// The empty entries of a private `/tmp` on which the sandbox mounts those of the real one. To remove one would take
+/// its files from a service that stays up.
+fn mount_points(tmp: &Path) -> Vec<PathBuf> {
+    let is_empty = |path: &Path| match path.symlink_metadata() {
+        Ok(entry) if entry.is_dir() => path.read_dir().is_ok_and(|mut inside| inside.next().is_none()),
+        entry => entry.is_ok_and(|entry| entry.len() == 0),
+    };
+    let entries = tmp.read_dir().into_iter().flatten().flatten();
+    let namesakes = entries.filter(|entry| Path::new("/tmp").join(entry.file_name()).exists());
+    namesakes.map(|entry| entry.path()).filter(|path| is_empty(path)).collect()
 }
 
 impl Drop for Copy {

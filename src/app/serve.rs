@@ -22,6 +22,7 @@ use super::Error;
 use crate::sandbox::Files;
 
 const INDEX: &str = "index.html";
+const MOUNT_POINTS: [&str; 3] = [r#"<div id="root"></div>"#, r#"<div id="app"></div>"#, "<app-root></app-root>"];
 const CHUNK_BYTES: u64 = 1 << 20;
 
 /// Stops when it is dropped.
@@ -84,8 +85,18 @@ impl Site {
             path.push(INDEX);
         } else if path.extension().is_none() && !self.files.exists(&path) {
             path.set_extension("html");
+            let wants_page = header(header::ACCEPT).is_some_and(|accepted| accepted.contains("text/html"));
+            if wants_page && !self.files.exists(&path) && self.draws_its_own_routes() {
+                path = self.folder.join(INDEX);
+            }
         }
         send(self.open(&path).ok_or(StatusCode::NOT_FOUND)?, &path, header(header::RANGE))
+    }
+
+    /// Whether the first page is the empty shell of a single-page app, as a bundler writes it.
+    fn draws_its_own_routes(&self) -> bool {
+        let is_shell = |html: String| MOUNT_POINTS.iter().any(|mount| html.contains(mount));
+        self.files.read_text(self.folder.join(INDEX)).is_ok_and(is_shell)
     }
 
     /// Neither the name asked for nor the place that it leads to may be a dotfile.

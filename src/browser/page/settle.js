@@ -49,9 +49,11 @@ async function reachNextTimer() {
   const wait = untilNextTimer();
   const maySkip = wait > 2 && animatingFor() === null && !isSounding() && !isOperating(Number.POSITIVE_INFINITY);
   const step = maySkip ? wait : Math.min(wait, 20);
-  spent.ms += Math.max(step, 4);
+  const began = real.now();
   if (maySkip) skipAhead(wait);
-  await delay(maySkip ? 0 : step);
+  await delay(maySkip ? 0 : Math.ceil(step));
+  // Short steps count for what they took, or a fast interval would use up the horizon long before its time.
+  spent.ms += maySkip ? Math.max(step, 4) : Math.min(real.now() - began, Math.max(step, 4));
 }
 
 /** Whether a script changes the document in the next two frames. */

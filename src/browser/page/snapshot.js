@@ -47,7 +47,7 @@ function detailOf(element, role, name) {
     return ` = ${chosen} (${labels.join(" | ")}${element.length > 12 ? ` | … ${element.length - 12} more` : ""})`;
   }
   if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) {
-    if (/^(button|checkbox|radio)$/.test(role)) return element.type === "file" ? " type=file" : "";
+    if (/^(button|checkbox|radio|switch)$/.test(role)) return element.type === "file" ? " type=file" : "";
     const type = /^(text|textarea|search|number|range)$/.test(element.type) ? "" : ` type=${element.type}`;
     const hint =
       element.placeholder && element.placeholder !== name ? ` placeholder=${quote(element.placeholder, 40)}` : "";
@@ -178,7 +178,8 @@ export function partsFor(element, budget, repeated) {
   const states = statesOf(element);
   if (role && !SILENT_ROLES.has(role)) {
     const head = `${role}${name}${role === "link" ? detailOf(element, role, "") : ""}${states}`;
-    return parts.length || name ? [{ head, parts }] : [];
+    // Toast libraries keep an empty region on every page.
+    return parts.length || (name && role !== "region") ? [{ head, parts }] : [];
   }
   if (states || isClickable(element, style)) {
     return [{ head: `${states ? "box" : "clickable"}${name} (${handleOf(element)})${states}`, parts }];
@@ -219,9 +220,23 @@ function foldRuns(parts) {
   return folded;
 }
 
+/** Puts short texts that follow one another on one line. @param {Part[]} parts */
+function packTexts(parts) {
+  /** @type {Part[]} */
+  const packed = [];
+  for (const part of parts) {
+    const last = packed.at(-1);
+    const head = `${last?.head}, ${part.head}`;
+    const joins = last?.text !== undefined && part.text !== undefined && head.length <= LINE_WIDTH;
+    if (joins) packed[packed.length - 1] = { ...last, head };
+    else packed.push(part);
+  }
+  return packed;
+}
+
 /** @param {Part[]} parts @param {string} indent @returns {string[]} */
 const linesOf = (parts, indent) =>
-  foldRuns(parts).flatMap((part) => {
+  packTexts(foldRuns(parts)).flatMap((part) => {
     if (!part.parts?.length || fitsOneLine(part.parts)) return indent + oneLine(part);
     return part.head ? [indent + part.head, ...linesOf(part.parts, `${indent}  `)] : linesOf(part.parts, indent);
   });

@@ -34,6 +34,15 @@ fn services_start_in_order_on_loopback_know_each_other_and_end_with_the_app() {
 }
 
 #[test]
+fn a_server_that_first_tries_its_port_is_not_ready_until_it_stays() {
+    let project = counter_with("services: { web: { run: 'python3 try.py && node counter.mjs' } }");
+    let drops_its_first_caller = "import os, select, socket
+select.select([socket.create_server(('127.0.0.1', int(os.environ['PORT'])))], [], [])";
+    project.put(&[("try.py", drops_its_first_caller)]);
+    assert_eq!(ask(&project.started(Mode::Built), "GET /address"), "127.0.0.1");
+}
+
+#[test]
 fn an_app_that_will_not_start_is_at_fault_and_its_output_says_why() {
     for (manifest, words) in [
         (

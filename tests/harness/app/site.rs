@@ -21,6 +21,19 @@ fn a_static_site_is_served_as_it_is_now() {
 }
 
 #[test]
+fn an_unknown_page_is_a_route_only_in_a_single_page_app() {
+    let (shell, wants_page) = (r#"<div id="root"></div>"#, "Accept: text/html\r\n");
+    let project = Project::new(&[("index.html", shell), ("about.html", "about")]);
+    let app = project.started(Mode::Dev);
+    assert!(exchange(&app, "GET /posts/1", wants_page).ends_with(shell));
+    assert!(exchange(&app, "GET /about", wants_page).ends_with("about"));
+    assert!(exchange(&app, "GET /gone.html", wants_page).ends_with("404 Not Found"));
+    assert_eq!(ask(&app, "GET /api/posts"), "404 Not Found");
+    project.put(&[("index.html", "<a href=/posts/1>First</a>")]);
+    assert!(exchange(&app, "GET /posts/1", wants_page).ends_with("404 Not Found"));
+}
+
+#[test]
 fn media_can_be_read_in_ranges() {
     let project = Project::new(&[("index.html", ""), ("a.wav", "0123456789"), ("big.txt", &"ab".repeat(1_500_000))]);
     let app = project.started(Mode::Dev);

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use harness::app::{App, Error, check_toolchains};
+use harness::app::{App, Error, Mode, check_toolchains};
 use harness::sandbox::{Policy, Sandbox};
 
 use super::{COUNTER, NEVER, Project, ask, exchange, replica, sh};
@@ -18,6 +18,18 @@ fn a_react_vite_fastapi_and_sqlite_app_is_built_served_and_reset() {
         assert!(app.databases().unwrap()[0].ends_with("data/notes.db"));
         app.reset_data(&NEVER).unwrap();
     }
+}
+
+#[test]
+fn a_vite_app_with_no_manifest_is_built_or_served_live_on_our_port() {
+    let project = Project::new(&[
+        ("package.json", r#"{"scripts": {"dev": "vite"}, "devDependencies": {"vite": "^8"}}"#),
+        ("vite.config.mjs", "export default { server: { port: 1 }, preview: { port: 1 } }"),
+        ("index.html", "<script type=module src=/main.js></script>"),
+        ("main.js", "document.title = 'Hello'"),
+    ]);
+    assert!(ask(&project.started(Mode::Built), "GET /a/route").contains("/assets/index-"));
+    assert!(ask(&project.started(Mode::Dev), "GET /").contains("/@vite/client"));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Resets, faults and confinement, through the Rust API that checks and gates use.
 
+use std::process::Command;
 use std::thread;
 use std::time::Duration;
 
@@ -7,7 +8,7 @@ use harness::browser::{
     Action, Browser, Click, ErrorKind, Incident, Locator, Matcher, Options, Query, Reading, Session, Shot, Size, Start,
     State, Subject, find,
 };
-use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_process_group};
 use tokio_util::sync::CancellationToken;
 
 use super::site::Site;
@@ -110,6 +111,32 @@ fn an_endless_loop_is_named_and_the_page_comes_back() {
     assert!(session.goto("/load").unwrap_err().message.contains("endless loop"));
     session.goto("/").unwrap();
     session.assert(&Locator::css("button"), &VISIBLE, false).unwrap();
+}
+
+#[test]
+fn a_crashed_renderer_is_reported_and_its_page_comes_back() {
+    let (site, browser) = (Site::new(&[("/deep", "<button>Go</button>")]), launch());
+    let mut session = session_with(&browser, &site, Options::default());
+    session.goto("/deep").unwrap();
+    click(&mut session, "button").unwrap();
+    eval(&mut session, "document.cookie = 'kept=1'");
+    let group = browser.process_group().to_string();
+    let renderers = Command::new("pgrep").args(["-g", &group, "-f", "type=renderer"]).output().unwrap().stdout;
+    for id in String::from_utf8(renderers).unwrap().lines() {
+        kill_process(Pid::from_raw(id.parse().unwrap()).unwrap(), Signal::KILL).unwrap();
+    }
+    // The call fails only if it was sent before the browser told of the crash.
+    click(&mut session, "button").or_else(|_| click(&mut session, "button")).unwrap();
+    assert!(session.news().unwrap().to_string().contains("crash of the page's process"));
+    assert_eq!(eval(&mut session, "location.pathname + ' ' + document.cookie"), "\"/deep kept=1\"");
+}
+
+#[test]
+fn the_locale_and_the_time_zone_are_fixed() {
+    let mut session = session(&Site::page("<p>Hello</p>"));
+    let settings =
+        "(({ locale, timeZone }) => [locale, navigator.language, timeZone])(Intl.DateTimeFormat().resolvedOptions())";
+    assert_eq!(eval(&mut session, settings), r#"["en-US","en-US","UTC"]"#);
 }
 
 #[test]

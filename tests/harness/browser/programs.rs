@@ -142,17 +142,24 @@ fn an_assertion_that_could_not_fail_is_refused_and_a_wrong_value_fails() {
 }
 
 #[test]
+fn a_file_of_the_app_can_be_uploaded() {
+    let page = "<input type=file onchange='files[0].text().then((text) => (document.title = text))'>";
+    let program = "page.locator('input').setInputFiles('notes.txt'); expect(page).toHaveTitle('Some notes')";
+    Place::with(&[("index.html", page), ("notes.txt", "Some notes")]).exec(program).exits(0);
+}
+
+#[test]
 fn source_leads_to_the_markup_and_its_rules() {
     let place = Place::with(&[
         (
             "index.html",
             "<link rel=stylesheet href=app.css>\n<p>Hi</p>\n<button class=save>Save</button>\n<input class=bare>",
         ),
-        ("app.css", "p { margin: 0 }\n.save { color: teal }"),
+        ("app.css", "p { margin: 0 }\n.save { color: navy }"),
     ]);
     let program = "const found = page.getByText('Save').source();
         expect(found).toEqual([{ path: 'index.html', line: 3 }, { path: 'app.css', line: 2 }]);
-        expect(found[1].node.props.color).toBe('teal');
+        expect(found[1].node.props.color).toBe('navy');
         expect(page.audit()).toMatchObject([{ sensor: 'unnamed_control', source: 'index.html:4' }]);";
     place.exec(program).exits(0);
 }

@@ -14,6 +14,8 @@ const valued = (name, steps) => async (page) => {
   await steps(field(page, name), page);
   return field(page, name).inputValue();
 };
+/** Playwright takes only Node's buffers. */
+const bytesOf = (text) => globalThis.Buffer?.from(text) ?? new TextEncoder().encode(text);
 const counts = (...locators) => Promise.all(locators.map((locator) => locator.count()));
 const shown = async (locator) => {
   await locator.waitFor();
@@ -236,16 +238,16 @@ const acting = {
     return Promise.all(["Agree", "Free", "Paid"].map((name) => page.getByLabel(name).isChecked()));
   },
   "an upload": async (page) => {
-    await field(page, "Attachment").setInputFiles("notes.txt");
+    await field(page, "Attachment").setInputFiles({ name: "notes.txt", mimeType: "text/plain", buffer: bytesOf("Some notes") });
     return shown(page.getByText("text/plain"));
   },
   "HTML drag and drop": logged((page) => page.locator("#card").dragTo(page.locator("#bin"))),
   "a drag with the mouse": logged(async (page) => {
     await page.locator("#pad").scrollIntoViewIfNeeded();
     const { x, y } = await page.locator("#pad").boundingBox();
-    await page.mouse.move(Math.round(x) + 12, Math.round(y) + 12);
+    await page.mouse.move(x + 12, y + 12);
     await page.mouse.down();
-    await page.mouse.move(Math.round(x) + 62, Math.round(y) + 32, { steps: 3 });
+    await page.mouse.move(x + 62, y + 32, { steps: 3 });
     await page.mouse.up();
   }),
   "the wheel scrolls": async (page) => {
@@ -342,9 +344,9 @@ const react = {
   },
   "a slider by key and by pointer": async (page) => {
     await page.getByRole("slider", { name: "Tempo" }).press("ArrowRight");
-    const stepped = await log(page);
+    const stepped = await shown(page.locator("#log", { hasText: /\d/ }));
     await page.locator(".slider").click({ position: { x: 160, y: 10 } });
-    return [stepped, await log(page)];
+    return [stepped, await shown(page.locator("#log", { hasNotText: stepped }))];
   },
   "tabs and an accordion": async (page) => {
     await page.getByRole("tab", { name: "Two" }).click();

@@ -27,14 +27,14 @@ pub fn site() -> Site {
 
 #[test]
 fn interactions_have_the_same_outcome_as_in_playwright() {
-    let (site, place) = (site(), Place::with(&[("notes.txt", "Some notes")]));
+    let (site, place) = (site(), Place::new());
     let cases = include_str!("cases.js").replace("export async", "async");
     let ours =
         place.exec_with(&[site.url.as_str()], &format!("{cases}\nJSON.stringify(await runCases(page))")).exits(0);
 
     let mut node = Command::new("node");
     node.arg(format!("{HERE}/playwright.mjs")).arg(harness::browser::find(None).unwrap()).arg(site.url.as_str());
-    let theirs = finish(node.current_dir(place.path("")), "").exits(0);
+    let theirs = finish(&mut node, "").exits(0);
 
     let outcomes = |text: &str| serde_json::from_str::<BTreeMap<String, Value>>(text.lines().next().unwrap()).unwrap();
     let (ours, theirs) = (outcomes(&ours.stdout), outcomes(&theirs.stdout));
