@@ -16,7 +16,11 @@ impl Host {
 
     /// The likely file and line of an element.
     pub fn locate(&self, clues: &Clues) -> Option<String> {
-        self.sources(clues).first().map(|Found { path, line, .. }| format!("{path}:{line}"))
+        let found = self.sources(clues);
+        let (Found { path, line, .. }, others) = found.split_first()?;
+        // The one line of a minified style sheet leads nowhere.
+        let is_minified = path.ends_with(".css") && others.iter().any(|one| (&one.path, &one.line) == (path, line));
+        (!is_minified).then(|| format!("{path}:{line}"))
     }
 
     /// The markup that may have made an element, best guess first, and then the rules that style it.

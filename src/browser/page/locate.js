@@ -133,7 +133,8 @@ function itemAround(element) {
     if (/^(listitem|row|article|option|treeitem)$/.test(roleOf(at)) || at.matches("[draggable=true]")) return at;
     const holdsMore =
       squeeze(textOf(at)) !== ownText || at.querySelectorAll("button, input, select, a, img").length > 1;
-    if (!holdsMore || at.matches("td, th, button")) continue;
+    if (!holdsMore || at.matches("td, th, button:not(:has(h1, h2, h3, h4))")) continue;
+    if (at.localName === "button") return at;
     const namedItem = [...at.classList].some(
       (name) => /(^|[-_])(card|row|item|tile)$/i.test(name) && name !== "flex-row",
     );

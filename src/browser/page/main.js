@@ -12,7 +12,7 @@ import { delay, Fault, overhear, real } from "./natives.js";
 import { controlsToProbe, fingerprint } from "./probe.js";
 import { seedRandom } from "./random.js";
 import { audit, isBlank, linksOnPage } from "./sensors.js";
-import { hurry, isUnsettled, settle } from "./settle.js";
+import { finishOverlays, hurry, isUnsettled, settle } from "./settle.js";
 import { partsFor, snapshot } from "./snapshot.js";
 import { watchWork } from "./work.js";
 
@@ -85,8 +85,10 @@ const answers = {
     return started;
   },
   read: (/** @type {On & { query: Query }} */ { steps, query }) => read(steps, query),
-  assert: (/** @type {On & { matcher: Matcher, negated: boolean }} */ call) =>
-    assertOnce(call.steps, call.matcher, call.negated),
+  async assert(/** @type {On & { matcher: Matcher, negated: boolean }} */ call) {
+    await finishOverlays();
+    return assertOnce(call.steps, call.matcher, call.negated);
+  },
   snapshot(/** @type {Partial<On> & { limit: number }} */ { steps, limit }) {
     return snapshot(steps ? exactlyOne(steps) : (document.body ?? document.documentElement), limit);
   },

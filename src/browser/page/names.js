@@ -110,7 +110,11 @@ export function handleOf(element) {
   if (id && /^[a-z][\w-]*$/i.test(id) && !id.startsWith("radix-")) return `#${id}`;
   const icons = [...(element.querySelector("svg[class], i[class]")?.classList ?? [])];
   const icon = icons.findLast((name) => /^(lucide|fa|bi|icon|feather|ri|mdi|ph|tabler-icon)-[\w-]+$/.test(name));
-  if (icon && !element.textContent?.trim()) return `${element.localName}:has(.${icon})`;
+  if (icon && !element.textContent?.trim()) {
+    // Without `>`, it would also match each ancestor of the same kind.
+    const isNested = element.parentElement?.closest(element.localName) && element.querySelector(`:scope > .${icon}`);
+    return `${element.localName}:has(${isNested ? "> " : ""}.${icon})`;
+  }
   const field = element.getAttribute("name");
   if (field) return `${element.localName}[name=${quote(field)}]`;
   const classes = [...element.classList].filter((name) => /^[a-z][\w-]*$/i.test(name));

@@ -20,6 +20,7 @@ const PATIENCE = {
 const TRANSITION_MS = 1000;
 /** Page time that the consequences of one input may take, however they chain. */
 const HORIZON_MS = 1500;
+const OVERLAYS = "dialog, [role=dialog], [role=alertdialog], [role=menu], [role=listbox]";
 const PAINT_ONLY = /color|shadow|^fill|^stroke|^outline|^background|^filter/;
 
 let spent = { input: 0, ms: 0 };
@@ -42,6 +43,17 @@ function finishTransitions() {
   const transitions = document.getAnimations().filter(isTransition);
   for (const transition of transitions) transition.finish();
   return transitions.some((one) => !(one instanceof CSSTransition && PAINT_ONLY.test(one.transitionProperty)));
+}
+
+/** Ends the transitions of dialogs and menus, since one that is on its way out would pass for open. */
+export async function finishOverlays() {
+  const isOfOverlay = (/** @type {Animation} */ { effect }) =>
+    effect instanceof KeyframeEffect && effect.target?.matches(OVERLAYS);
+  const transitions = document.getAnimations().filter(isOfOverlay).filter(isTransition);
+  if (!transitions.length) return;
+  for (const transition of transitions) transition.finish();
+  await nextFrame();
+  await drain();
 }
 
 /** Gets to the next timer. A page that draws, sounds or waits for an answer would notice a jump. */

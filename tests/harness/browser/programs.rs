@@ -80,6 +80,27 @@ fn select_option_picks_from_a_radix_select_by_label_or_value() {
 }
 
 #[test]
+fn a_dialog_on_its_way_out_does_not_pass_for_open() {
+    let program = "page.goto('/widgets');
+        page.evaluate(() => document.styleSheets[0].insertRule('* { animation-duration: 1s !important }'));
+        page.getByRole('button', { name: 'Edit' }).click();
+        page.getByRole('button', { name: 'Done' }).click();
+        expect(page.getByRole('dialog')).toBeVisible({ timeout: 0 });";
+    run(&super::parity::site(), program).exits(1).says("toBeVisible: expected to be visible");
+}
+
+#[test]
+fn a_button_can_be_a_card_and_its_icons_have_selectors_of_their_own() {
+    let card =
+        |name| format!("<button><h3>{name}</h3>Ideas<div role=button><i class=icon-bin>&nbsp;</i></div></button>");
+    let program = "page.snapshot();
+        expect(page.getByText('Haiku').closest()).toHaveText('HaikuIdeas');
+        expect(page.locator('div:has(> .icon-bin)')).toHaveCount(2);";
+    let site = Site::page(&format!("<div>{}{}</div>", card("Haiku"), card("Odes")));
+    run(&site, program).exits(0).says("button (div:has(> .icon-bin))");
+}
+
+#[test]
 fn a_snapshot_groups_cards_names_icons_and_folds_runs() {
     insta::assert_snapshot!(shop("page.snapshot()").exits(0).stdout);
 }
@@ -139,6 +160,13 @@ fn an_assertion_that_could_not_fail_is_refused_and_a_wrong_value_fails() {
         "await expect.poll(async () => 1, soon).not.toBe(1)",
     ];
     insta::assert_snapshot!(errors(&Site::page(""), &statements).join("\n"));
+}
+
+#[test]
+fn a_minified_style_sheet_is_not_given_as_the_source() {
+    let page = "<link rel=stylesheet href=app.css><body><script>document.body.append(document.createElement('input'))</script>";
+    let program = "expect(page.audit().map(({ sensor, source }) => source ?? sensor)).toEqual(['unnamed_control'])";
+    Place::with(&[("index.html", page), ("app.css", "input{margin:0}body input{top:0}")]).exec(program).exits(0);
 }
 
 #[test]

@@ -238,7 +238,11 @@ const acting = {
     return Promise.all(["Agree", "Free", "Paid"].map((name) => page.getByLabel(name).isChecked()));
   },
   "an upload": async (page) => {
-    await field(page, "Attachment").setInputFiles({ name: "notes.txt", mimeType: "text/plain", buffer: bytesOf("Some notes") });
+    await field(page, "Attachment").setInputFiles({
+      name: "notes.txt",
+      mimeType: "text/plain",
+      buffer: bytesOf("Some notes"),
+    });
     return shown(page.getByText("text/plain"));
   },
   "HTML drag and drop": logged((page) => page.locator("#card").dragTo(page.locator("#bin"))),
