@@ -96,6 +96,15 @@ impl Session {
         self.settle_within(&[], Depth::Input, frames).map(drop)
     }
 
+    /// Takes the pointer out of the window. The tab remembers its place, and would hover there on the next page.
+    pub(super) fn withdraw_pointer(&mut self) -> Result<()> {
+        if self.progress.mouse.at != Point::default() {
+            self.progress.mouse.at = Point { x: -1.0, y: -1.0 };
+            self.pipe().tell(Some(&self.tab_session()?), &self.mouse_event(DispatchMouseEventType::MouseMoved, None));
+        }
+        Ok(())
+    }
+
     fn mouse_event(&self, kind: DispatchMouseEventType, button: Option<Button>) -> DispatchMouseEventParams {
         let mouse = &self.progress.mouse;
         let button = match button.or(mouse.held.first().copied()) {

@@ -220,6 +220,7 @@ impl Session {
             Err(_) => return Ok(false),
             Ok(()) => {}
         }
+        self.withdraw_pointer()?;
         let (pipe, tab) = (self.pipe(), self.tab_session()?);
         let visited = std::mem::take(&mut self.seen().record.visited);
         let clear = |origin| pipe.ask(Some(&tab), &ClearDataForOriginParams::new(origin, "all"));

@@ -90,7 +90,9 @@ const answers = {
     return assertOnce(call.steps, call.matcher, call.negated);
   },
   snapshot(/** @type {Partial<On> & { limit: number }} */ { steps, limit }) {
-    return snapshot(steps ? exactlyOne(steps) : (document.body ?? document.documentElement), limit);
+    // After `document.open()` there is no element at all.
+    const whole = document.body ?? document.documentElement ?? document.createElement("body");
+    return snapshot(steps ? exactlyOne(steps) : whole, limit);
   },
   controls: () => listControls(controlsIn(document), ""),
   clues: (/** @type {Partial<On>} */ { steps }) => (steps ? cluesOf(exactlyOne(steps)) : touched && cluesOf(touched)),

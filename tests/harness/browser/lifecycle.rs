@@ -69,6 +69,27 @@ fn a_reset_repeats_the_date_and_the_random_numbers_but_a_reload_does_not() {
 }
 
 #[test]
+fn a_reset_takes_the_pointer_away_but_a_reload_does_not() {
+    let mut session = session(&Site::page("<p style='margin: 100px'>Hello</p>"));
+    let hovers = "async () => {
+        for (let frame = 0; frame < 20 && !document.querySelector('p:hover'); frame++) await new Promise(requestAnimationFrame);
+        return document.querySelectorAll('p:hover').length;
+    }";
+    click(&mut session, "p").unwrap();
+    session.reload().unwrap();
+    assert_eq!(eval(&mut session, hovers), "1");
+    session.reset(Start::default()).unwrap();
+    assert_eq!(eval(&mut session, hovers), "0");
+}
+
+#[test]
+fn a_document_with_no_element_is_blank() {
+    let mut session = session(&Site::page("<button onclick='document.open()'>Wipe</button>"));
+    click(&mut session, "button").unwrap();
+    assert_eq!(session.snapshot(None).unwrap(), "(nothing is shown)");
+}
+
+#[test]
 fn failures_are_typed() {
     let site = Site::page("<button disabled>Save</button><p>a</p><p>b</p>");
     let mut session = session(&site);
