@@ -36,8 +36,10 @@ function lengthened(real, count) {
 
   const dir = folder();
   cpSync(real, dir, { recursive: true });
-  const lines = long.map(({ event }, n) => `${JSON.stringify({ seq: n + 1, at: opening.at, event })}\n`);
-  writeFileSync(journalOf(dir), lines.join(""));
+  // The programs must differ, or the run would pause as stuck in a loop.
+  const line = (/** @type {{ event: object }} */ { event }, /** @type {number} */ n) =>
+    `${JSON.stringify({ seq: n + 1, at: opening.at, event }).replace('"program":"', `$&/* ${n} */`)}\n`;
+  writeFileSync(journalOf(dir), long.map(line).join(""));
   return { dir, bytes: statSync(journalOf(dir)).size, turns: long.filter(({ event }) => event.talk?.turn).length };
 }
 

@@ -26,7 +26,7 @@ function firstPrograms(path) {
 }
 
 /**
- * The program, made to print how long its last statement took. That is the last line with a name in its first column,
+ * The program, made to print how long its last statement took. That is taken to be the last line that starts with a name,
  * unless a block comes later.
  * @param {string} program
  */
@@ -59,5 +59,5 @@ export default async () => {
     next.asked - turn.asked,
     MARGIN * Math.max(writing, running) + last,
   );
-  return [{ ...row, against: `writing ${ms(writing)}, running ${ms(running)}, last statement ${ms(last)}` }];
+  return [{ ...row, against: `writing ${ms(writing)}, running ${ms(running)}, last line ${ms(last)}` }];
 };
