@@ -2,7 +2,8 @@
 
 use super::team::*;
 
-const RUBRIC: &str = "name: 標準\ncriteria:\n  - id: quality\n    description: Качество, très bien.\n    threshold: 6\n    anchors: { 3: Poor. }\n  - id: calm\n    sensor: page_error\n    max: 0\n";
+const RUBRIC: &str = "name: 標準\ncriteria:\n  - id: quality\n    description: Качество, très bien.\n    \
+                      threshold: 6\n    anchors: { 3: Poor. }\n  - id: calm\n    sensor: page_error\n    max: 0\n";
 const YAML_CONTRACT: &str = "- id: 1\n  kind: action\n  behavior: Добавить adds one.\n";
 const MARKDOWN_CONTRACT: &str = "# Items\n\n- (action) Добавить\n  adds one.\n";
 const SETTINGS: &str = "# 設定\nbudget: 7\n";
