@@ -3,6 +3,7 @@
 import { animatingFor } from "./clock.js";
 import { elementAt, encloses, findUp, isVisible, rangeOver } from "./dom.js";
 import { exactlyOne } from "./explain.js";
+import { layerOf } from "./layout.js";
 import { describe, labelsOf } from "./names.js";
 import { Fault, nextFrame, real } from "./natives.js";
 import { isDisabled } from "./roles.js";
@@ -125,8 +126,8 @@ export async function aimAt(element, { position, force, press }) {
     if (press) requireEnabled(element);
     await comeToRest(element);
   }
-  /** @type {Element | null} */
-  let cover = null;
+  /** @type {Element[]} */
+  const covers = [];
   for (const _ of scrollings(element, position)) {
     const point = pointOn(element, position);
     if (!point) continue;
@@ -135,9 +136,10 @@ export async function aimAt(element, { position, force, press }) {
       shot = press && !force ? { element } : undefined;
       return point;
     }
-    cover ??= hit;
+    if (hit) covers.push(hit);
   }
-  const found = cover;
+  // A sticky header covers it only at some scroll positions, and is then not what is wrong.
+  const found = covers.find((cover) => !layerOf(cover)) ?? covers[0];
   if (!found) throw unusable(element, "is outside the window and cannot be scrolled to");
   const deaf = real.styleOf(element).pointerEvents === "none" && encloses(found, element);
   throw unusable(element, () => (deaf ? "has pointer-events: none" : `is covered by ${describe(found)}`));

@@ -71,7 +71,7 @@ export function hasBackground(element) {
 }
 
 /** The bar, menu or dialog that floats over the page and holds this element. @param {Element} element */
-const layerOf = (element) => findUp(element, (at) => /fixed|sticky/.test(real.styleOf(at).position));
+export const layerOf = (element) => findUp(element, (at) => /fixed|sticky/.test(real.styleOf(at).position));
 
 /** Whether one of the two lies on a surface of its own, which hides the other by design. @param {Element} a @param {Element} b */
 function isStacked(a, b) {

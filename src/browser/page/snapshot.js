@@ -172,10 +172,12 @@ export function partsFor(element, budget, repeated) {
   if (isClippedAway(element) && !element.querySelector("input")) return [];
   const inner = innerParts(element, budget);
   const parts = withoutSpaces(inner);
+  const states = statesOf(element);
+  // A calendar's days are cells, and which is chosen matters.
+  if (CELL_ROLES.has(role) && states && parts.length) return [{ head: oneLine({ head: "", parts }) + states }];
   if (CELL_ROLES.has(role)) return parts.length ? parts : [{ head: '""' }];
   const named = element.hasAttribute("aria-label") || labelledBy(element).length > 0;
   const name = named ? ` ${quote(nameOf(element))}` : "";
-  const states = statesOf(element);
   if (role && !SILENT_ROLES.has(role)) {
     const head = `${role}${name}${role === "link" ? detailOf(element, role, "") : ""}${states}`;
     // Toast libraries keep an empty region on every page.

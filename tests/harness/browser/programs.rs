@@ -106,6 +106,12 @@ fn a_snapshot_groups_cards_names_icons_and_folds_runs() {
 }
 
 #[test]
+fn a_snapshot_shows_the_chosen_day_of_a_calendar() {
+    let site = Site::page("<table role=grid><tr><td role=gridcell>1<td role=gridcell aria-selected=true>2</table>");
+    run(&site, "page.snapshot()").exits(0).says(r#"row: "1", "2" [selected]"#);
+}
+
+#[test]
 fn a_snapshot_of_a_long_table_is_capped_and_says_what_it_left_out() {
     let shown = shop("page.goto('/?5000'); page.snapshot()").exits(0).says("more row").says("Part 5000");
     assert!(shown.stdout.len() <= 8 * 1024);
@@ -141,6 +147,17 @@ fn errors_say_what_was_there_instead() {
     ];
     let site = Site::page(include_str!("pages/shop.html"));
     insta::assert_snapshot!(errors(&site, &statements).join("\n").replace(site.url.as_str(), "/"));
+}
+
+#[test]
+fn the_cover_that_is_named_is_not_a_header_that_was_scrolled_under() {
+    let site = Site::page(
+        "<header style='position: fixed; inset: 0 0 auto; height: 80px; z-index: 1'></header>
+        <div style='position: relative; margin: 300px 0 2000px'><button>Go</button>
+        <i id=veil style='position: absolute; inset: 0'></i></div>",
+    );
+    let click = "page.getByText('Go').click(soon)";
+    assert_eq!(errors(&site, &[click, click]), [r#"click: button "Go" is covered by <i id="veil">"#; 2]);
 }
 
 #[test]
