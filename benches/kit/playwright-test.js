@@ -11,7 +11,7 @@ export { expect } from "@playwright/test";
 export const test = base.extend({
   baseURL: async ({ browserName }, use, info) => {
     if (process.env.APP_URL) return use(process.env.APP_URL);
-    const env = { PORT: "0", DATA_DIR: info.outputPath(browserName) };
+    const env = { ...process.env, PORT: "0", DATA_DIR: info.outputPath(browserName) };
     mkdirSync(env.DATA_DIR);
     const server = spawn(process.execPath, ["server.mjs"], { cwd: process.env.APP_DIR, env });
     const [address] = await once(server.stdout, "data");
