@@ -6,5 +6,5 @@ const http: Record<"get" | "post" | "put" | "patch" | "delete",
   (path, options?: { json?; body?; headers?; service? }) => { status; headers; text; json? }>;
 /** Read-only, on the SQLite file in $DATA_DIR. */
 const db: { query(sql, params?): object[] };
-/** Replays saved checks: those named, or all. */
-const checks: { run(ids?: string[]): { item; status; message? }[] };
+/** Replays saved checks, those named or all, and prints what failed. */
+const checks: { run(ids?: string[]): { item; status; message? }[]; source(id): string };

@@ -13,7 +13,7 @@ function check<T>(item: string, steps: {
   assert(arranged: T); // must itself read `page`, `http` or `db`, and call `expect`; sends no input
   why?: string; // needed to replace a check that has failed on this commit
 }): { item; status: "pass" | "fail" | "unverified"; message? };
-/** With a function, saves steps that checks share. Otherwise runs them with those arguments. */
+/** With a function, saves steps that checks share. Otherwise runs them, and returns what they do: helpers too. */
 function fixture(name: string, ...stepsOrArguments);
 /**
  * A defect, in or outside the contract; returns its id. A blocking one fails its `items`, even where a check passed.

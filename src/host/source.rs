@@ -11,7 +11,8 @@ impl Host {
     /// The likely file and line behind the last input or the last failed assertion.
     pub fn suspect(&self) -> Option<String> {
         let clues = self.session.lock().as_mut()?.suspect()?;
-        self.locate(&clues)
+        // A style rule is seldom why an input had no effect.
+        self.locate(&Clues { selectors: Vec::new(), ..clues })
     }
 
     /// The likely file and line of an element.

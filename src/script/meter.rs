@@ -23,7 +23,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { compute: Duration::from_secs(20), total: Duration::from_secs(3600), memory: 1 << 30, output: 24_000 }
+        Self { compute: Duration::from_secs(20), total: Duration::from_secs(3600), memory: 1 << 30, output: 40_000 }
     }
 }
 

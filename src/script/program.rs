@@ -229,13 +229,13 @@ impl Program {
 
     fn abort_of(&self, fault: Fault) -> Abort {
         match fault {
-            Fault::Throw(message) => Abort::Threw { line: None, message },
+            Fault::Throw(message) => Abort::Threw { place: None, message },
             Fault::Halt => Abort::Stopped(self.meter.halt()),
         }
     }
 
     fn end_of(&self, abort: Abort) -> End {
-        let (line, message) = match abort {
+        let (place, message) = match abort {
             Abort::Returned => return End::Returned,
             Abort::Stopped(Stop::Halted) => return End::Halted,
             Abort::Stopped(Stop::Cancelled) => return End::Cancelled,
@@ -245,13 +245,23 @@ impl Program {
             Abort::Stopped(Stop::Total(limit)) => {
                 (None, format!("the program may not run for more than {limit:?}; wait less, or split it"))
             }
-            Abort::Threw { line, message } => (line, message),
+            Abort::Threw { place, message } => (place, message),
         };
-        let line = line.or(self.running.map(|lines| lines.first)).unwrap_or(self.ran_through.max(1));
+        let (line, column) = place.unwrap_or((self.running.map_or(self.ran_through.max(1), |lines| lines.first), 1));
         let mut statements = self.statements.iter().rev();
-        let near = statements.find_map(|it| it.source.lines().nth(line.checked_sub(it.lines.first)?));
+        let near = statements.find_map(|it| {
+            let text = it.source.lines().nth(line.checked_sub(it.lines.first)?)?;
+            // A column is one of the code that ran, which may have been rewritten.
+            Some(if it.code.lines().any(|ran| ran == text) { from_clause(text, column) } else { text })
+        });
         End::Threw(Failure { line, message: shorten(message), near: excerpt(near.unwrap_or_default()) })
     }
+}
+
+/// A line that is too long to quote, from the start of the clause at `column`.
+fn from_clause(line: &str, column: usize) -> &str {
+    let before = line[..line.floor_char_boundary(column.saturating_sub(1))].rfind(';');
+    before.filter(|_| line.len() > MAX_NEAR_CHARS).map_or(line, |at| &line[at + 1..])
 }
 
 fn excerpt(line: &str) -> String {

@@ -31,9 +31,12 @@ const NEVER_SETTLES: &str = "this waits for a promise that nothing will ever set
 /// Why a statement did not run to its end.
 pub enum Abort {
     Returned,
-    Threw { line: Option<usize>, message: String },
+    Threw { place: Option<Place>, message: String },
     Stopped(Stop),
 }
+
+/// A line and a column, counted from 1.
+pub type Place = (usize, usize);
 
 /// A rejected promise that nothing has handled yet.
 struct Rejection {
@@ -135,7 +138,8 @@ impl Realm {
     }
 
     fn warn(&self, result: Result<(), Abort>) {
-        if let Err(Abort::Threw { line, message }) = result {
+        if let Err(Abort::Threw { place, message }) = result {
+            let line = place.map(|(line, _)| line);
             let place = line.map(|line| format!("line {line}: ")).unwrap_or_default();
             self.shared.output.borrow_mut().print(&format!("warning: {place}{message}"));
         }
@@ -162,7 +166,7 @@ impl Realm {
                     (None, Ok(false)) => Ok(()),
                     (None, Ok(true)) => Err(Abort::Returned),
                     (None, Err(rquickjs::Error::Exception)) => Err(self.describe(&ctx, thrown)),
-                    (None, Err(error)) => Err(Abort::Threw { line: None, message: error.to_string() }),
+                    (None, Err(error)) => Err(Abort::Threw { place: None, message: error.to_string() }),
                 }
             })
         })
@@ -176,10 +180,10 @@ impl Realm {
         // A full heap leaves no room to describe the error.
         // SAFETY: the context is alive, and this only changes a number in its runtime.
         unsafe { qjs::JS_SetMemoryLimit(qjs::JS_GetRuntime(ctx.as_raw().as_ptr()), (2 << 30) as _) };
-        let line = thrown.as_exception().and_then(Exception::stack).and_then(|stack| program_line(&stack));
+        let place = thrown.as_exception().and_then(Exception::stack).and_then(|stack| program_place(&stack));
         let message = self.kernel(ctx, "describe", (thrown,));
         ctx.catch();
-        Abort::Threw { line, message: message.unwrap_or_else(|_| "a value was thrown that cannot be shown".into()) }
+        Abort::Threw { place, message: message.unwrap_or_else(|_| "a value was thrown that cannot be shown".into()) }
     }
 
     /// Runs the event loop until `value` is settled, if it is a promise.
@@ -264,7 +268,7 @@ fn native<'js>(ctx: &Ctx<'js>, index: usize, handler: Handler, shared: Rc<Shared
         }
         let line = || {
             let stack = Exception::from_message(ctx.clone(), "").ok().and_then(|error| error.stack());
-            stack.and_then(|stack| program_line(&stack)).unwrap_or(shared.statement_line.get())
+            stack.and_then(|stack| program_place(&stack)).map_or(shared.statement_line.get(), |(line, _)| line)
         };
         let caller = Caller { line: &line, print: &|text| shared.output.borrow_mut().print(text) };
         let reply = meter.during(Activity::Host, || handler(&request, &caller));
@@ -338,8 +342,11 @@ fn evaluate<'js>(ctx: &Ctx<'js>, code: &str, line: usize) -> rquickjs::Result<Va
     if value.is_exception() { Err(rquickjs::Error::Exception) } else { Ok(value) }
 }
 
-/// The line of the innermost frame that belongs to the program.
-fn program_line(stack: &str) -> Option<usize> {
+/// The place of the innermost frame that belongs to the program.
+fn program_place(stack: &str) -> Option<Place> {
     let position = |frame| str::split_once(frame, "(program:").or_else(|| frame.split_once("at program:"));
-    stack.lines().find_map(|frame| position(frame)?.1.split(':').next()?.parse().ok())
+    stack.lines().find_map(|frame| {
+        let (line, column) = position(frame)?.1.trim_end_matches(')').split_once(':')?;
+        Some((line.parse().ok()?, column.parse().ok()?))
+    })
 }

@@ -40,6 +40,7 @@ export default (call, kit) => {
       const results = call({ op: "replay", items: ids === undefined ? null : [ids].flat().map(String) });
       return reported(results, lines(results));
     },
+    source: (/** @type {unknown} */ id) => call({ op: "source", item: String(id) }),
   });
   if (!call({ op: "isEvaluator" })) return { checks };
 

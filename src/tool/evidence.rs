@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Tool;
 use crate::checks::{Examiner, Lab, Refusal, Subject};
-use crate::domain::book::{Defect, Note};
+use crate::domain::book::{Defect, Note, Slot};
 use crate::domain::check::{Attempt, Steps};
 use crate::domain::event::Event;
 use crate::domain::id::{self, ItemId};
@@ -35,6 +35,7 @@ pub(super) type Tally = Arc<Mutex<BTreeMap<ItemId, Outcome>>>;
 enum Call {
     IsEvaluator,
     Replay { items: Option<Vec<ItemId>> },
+    Source { item: ItemId },
     Check { item: ItemId, steps: Steps, why: Option<String> },
     ReadFixture { name: String },
     SaveFixture { name: String, source: String },
@@ -76,6 +77,7 @@ impl Desk {
         match call {
             Call::IsEvaluator => Ok(Reply::Flag(self.is_evaluator())),
             Call::Replay { items } => self.replay(items).map(Reply::Many),
+            Call::Source { item } => self.source(&item).map(Reply::Text),
             Call::Check { item, steps, why } => self.check(item, &steps, why).map(Reply::One),
             Call::ReadFixture { name } => self.read_fixture(&name).map(Reply::Text),
             Call::SaveFixture { name, source } => self.save_fixture(name, source).map(Reply::Many),
@@ -134,12 +136,18 @@ impl Desk {
         })
     }
 
+    fn source(&self, item: &ItemId) -> Result<String, Fault> {
+        let state = self.tool.journal.state();
+        let saved = state.checked();
+        let check = state.book.slots.get(item).and_then(Slot::current).filter(|_| saved.contains(item));
+        let missing = || Fault::Throw(format!("{item} has no saved check; these have: {}", id::list(&saved)));
+        check.map(|check| check.source.clone()).ok_or_else(missing)
+    }
+
     /// Only the evaluator's replays count, and only for a flaky check: no failure is undone by trying until it passes.
     fn replay(&self, named: Option<Vec<ItemId>>) -> Result<Vec<CheckResult>, Fault> {
         let saved = self.tool.journal.state().checked();
-        if let Some(unknown) = named.iter().flatten().find(|item| !saved.contains(item)) {
-            return Err(Fault::Throw(format!("{unknown} has no saved check; these have: {}", id::list(&saved))));
-        }
+        named.iter().flatten().try_for_each(|item| self.source(item).map(drop))?;
         let items = named.unwrap_or(saved);
         if items.is_empty() {
             return Ok(Vec::new());

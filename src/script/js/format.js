@@ -25,7 +25,8 @@ function nested(value, parents) {
   if (typeof value === "bigint") return `${value}n`;
   if (typeof value === "function") return `[function ${value.name || "anonymous"}]`;
   if (typeof value !== "object" || value === null) return String(value);
-  if (typeof value[show] === "function") return value[show]();
+  const shown = typeof value[show] === "function" ? value[show]() : undefined;
+  if (shown || (shown === "" && parents.length === 0)) return shown;
   if (value instanceof Error || value instanceof RegExp) return String(value);
   if (value instanceof Promise) return "[a promise: await it]";
   if (parents.includes(value)) return "[circular]";

@@ -8,7 +8,11 @@ fn two_sprints_with_a_refused_contract_and_a_dead_button_end_in_a_pass() {
     let team = Team::new();
     team.planner([plan(2)]);
     team.generator([propose(&["vague"]), propose(&["add"]), hand_over(&dead("add")), hand_over(&dead("reset"))]);
-    team.generator([propose(&["reset"]), format!("{}checks.run()", write(COUNTER)), hand_over(COUNTER)]);
+    team.generator([
+        propose(&["reset"]),
+        format!("{}checks.run(); checks.source('add')", write(COUNTER)),
+        hand_over(COUNTER),
+    ]);
     team.evaluator([r#"submit({ agree: false, comments: "Say which button." })"#, AGREE]);
     team.evaluator([graded(CHECK_ADD), GRADE.into(), AGREE.into(), graded(CHECK_RESET)]);
 
@@ -24,7 +28,7 @@ fn two_sprints_with_a_refused_contract_and_a_dead_button_end_in_a_pass() {
         has(&verdict, part);
     }
     has(&team.told("generator", 3), verdict.trim());
-    has(&team.told("generator", 6), "1 of 1 checks pass");
+    has(&team.told("generator", 6), "1 of 1 checks pass\ncheck(\"add\", {");
     has(&team.told("evaluator", 5), "Do not write them again: add");
     assert!(team.server.requests("evaluator").iter().all(|request| !request.text().contains("flawless")));
     assert_eq!(team.git("run", &["status", "--porcelain"]), "");

@@ -186,3 +186,10 @@ fn odd_strings_and_wrong_arguments_do_not_break_a_host_call() {
     assert_fails(r"throw new Error('\udc00')", 1, "\u{fffd}");
     assert_fails("note(7)", 1, "wrong argument: invalid type: integer `7`, expected a string");
 }
+
+#[test]
+fn an_error_in_a_long_line_quotes_its_own_clause() {
+    let source = format!("function f() {{\n{}fail('here'); line();\n}}\nf()", "'é'; line(); ".repeat(20));
+    let failure = failure(&run(&source).0).clone();
+    assert_eq!((failure.line, failure.near.as_str()), (2, "fail('here'); line();"));
+}
