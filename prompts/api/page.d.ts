@@ -12,7 +12,7 @@ interface Locator extends Finders {
   /** The card, row or list item around it, or the nearest ancestor that matches. */
   closest(css?): Locator;
   click(options?: { position?: Point; button?; modifiers?; force? }); dblclick(); hover(); check(); uncheck();
-  fill(text); press(key); setInputFiles(file: string | { name; text }); dragTo(target: Locator);
+  fill(text); press(key); setInputFiles(file: string | { name; text } | { name; base64 }); dragTo(target: Locator);
   /** By value or label. Also ARIA comboboxes. */
   selectOption(value);
   /** Presses, moves through the points (within the element), releases. */
@@ -40,7 +40,7 @@ const page: Finders & {
   audio(ms): { silent: boolean; rms; peak; pitchHz: number | null; onsetsMs: number[] };
   /** Dialogs are accepted unless told otherwise. */
   onNextDialog(answer: { accept: boolean; text? }); dialogs(): { type; message }[];
-  downloads(): { name; bytes; text(): string }[];
+  downloads(): { name; bytes: number; text(): string; base64(): string }[];
   /** Errors so far, and layout, contrast and accessibility leads for the page as it is. */
   audit(): { sensor; message; element? }[];
 };

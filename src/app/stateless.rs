@@ -12,7 +12,11 @@ use super::manifest::{Server, Service};
 use crate::sandbox::Files;
 
 /// What a Vite configuration can import without gaining a server of its own.
-const PLAIN_IMPORTS: &str = r"^(vite|vitest/config|(node:)?(path|url|process)|@vitejs/plugin-(react|react-swc|vue|vue-jsx|legacy)|@preact/preset-vite|@sveltejs/vite-plugin-svelte|@tailwindcss/(vite|postcss)|tailwindcss|autoprefixer|vite-tsconfig-paths|vite-plugin-(svgr|solid|pwa)|lovable-tagger)$";
+const PLAIN_IMPORTS: &str = r"(?x)^(
+    vite | vitest/config | (node:)?(path|url|process) | @vitejs/plugin-(react|react-swc|vue|vue-jsx|legacy)
+    | @preact/preset-vite | @sveltejs/vite-plugin-svelte | @tailwindcss/(vite|postcss) | tailwindcss | autoprefixer
+    | vite-tsconfig-paths | vite-plugin-(svgr|solid|pwa) | lovable-tagger
+)$";
 /// Where a configuration can run its own code for a request, or import what cannot be read here.
 const HOOKS: &str = r"configurePreviewServer|\bbypass\b|\bconfigure\b|\brequire\b|\bimport\s*\(";
 

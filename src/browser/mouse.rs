@@ -6,7 +6,9 @@ use chromiumoxide::cdp::browser_protocol::input::{
     DispatchDragEventParams, DispatchDragEventType, DispatchMouseEventParams, DispatchMouseEventType, DragData,
     MouseButton,
 };
-use serde::Deserialize;
+use chromiumoxide::types::{Command, Method, MethodId};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::call::{Depth, Op};
 use super::{Error, Point, Result, Session};
@@ -73,6 +75,20 @@ impl Mouse {
     pub(super) fn is_pressed(&self) -> bool {
         !self.held.is_empty()
     }
+}
+
+/// The typed command leaves out an empty list of items, which the browser requires.
+#[derive(Serialize)]
+struct DragEvent(Value);
+
+impl Method for DragEvent {
+    fn identifier(&self) -> MethodId {
+        DispatchDragEventParams::IDENTIFIER.into()
+    }
+}
+
+impl Command for DragEvent {
+    type Response = <DispatchDragEventParams as Command>::Response;
 }
 
 impl Session {
@@ -167,8 +183,12 @@ impl Session {
 
     fn carry(&self, kind: DispatchDragEventType) -> Result<()> {
         let Mouse { at, cargo: Some(cargo), .. } = &self.progress.mouse else { return Ok(()) };
-        let modifiers = Some(self.progress.keyboard.modifiers());
-        self.send_input(&[DispatchDragEventParams { r#type: kind, x: at.x, y: at.y, data: cargo.clone(), modifiers }])
+        let mut data = json!(cargo);
+        data["items"] = json!(cargo.items);
+        let modifiers = self.progress.keyboard.modifiers();
+        self.send_input(&[DragEvent(
+            json!({ "type": kind, "x": at.x, "y": at.y, "data": data, "modifiers": modifiers }),
+        )])
     }
 
     pub(super) fn move_to(&mut self, to: Point) -> Result<()> {

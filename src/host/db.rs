@@ -115,7 +115,7 @@ fn query(connection: &Connection, call: &Call) -> Result<Vec<Row>, Failure> {
     if !statement.readonly() || statement.column_count() == 0 {
         return Err(only_reads());
     }
-    let names: Vec<String> = statement.column_names().into_iter().map(Into::into).collect();
+    let names: Vec<String> = statement.column_names().map(Into::into).collect();
     let mut found = statement.query(rusqlite::params_from_iter(call.params.iter().map(to_sql)))?;
     let (mut rows, mut bytes) = (Vec::new(), 0);
     while let Some(values) = found.next()? {

@@ -104,13 +104,15 @@ function joinText(parts) {
     if (part.inline && last?.inline) last.text = `${last.text}${part.text}`;
     else joined.push(part);
   }
+  /** @type {(index: number, step: number) => Part | undefined} */
+  const beside = (index, step) => joined[index + step * (joined[index + step]?.text?.trim() === "" ? 2 : 1)];
   return joined.filter((part, index) => {
     if (part.text === undefined) return true;
     const text = squeeze(part.text);
     part.head = quote(text, 240);
     const names = (/** @type {Part | undefined} */ other) =>
       other && other.text === undefined && !other.parts && other.head.includes(` ${part.head}`);
-    return (text || part.inline) && !(text && (names(joined[index - 1]) || names(joined[index + 1])));
+    return (text || part.inline) && !(text && (names(beside(index, -1)) || names(beside(index, 1))));
   });
 }
 

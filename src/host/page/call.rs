@@ -67,6 +67,7 @@ pub(super) enum Question {
     Dialogs,
     Downloads,
     DownloadText(usize),
+    DownloadBase64(usize),
     Audit,
 }
 
@@ -82,6 +83,7 @@ pub(super) struct Claim {
 pub(super) enum File {
     Stored { path: String },
     Made { name: String, mime: Option<String>, content: Content },
+    Encoded { name: String, mime: Option<String>, base64: String },
 }
 
 #[derive(Deserialize)]

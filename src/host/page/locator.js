@@ -25,10 +25,11 @@ function requireChain(value, what) {
   return chain;
 }
 
-/** @param {unknown} file A path, or a name with `text` or a `buffer`. */
+/** @param {unknown} file A path, or a name with `text`, `base64` or a `buffer`. */
 function fileOf(file) {
   if (typeof file === "string") return { path: file };
-  const { name, mimeType, text, buffer } = /** @type {Options} */ (file);
+  const { name, mimeType, text, base64, buffer } = /** @type {Options} */ (file);
+  if (base64 !== undefined) return { name, mime: mimeType, base64 };
   const content = text ?? buffer;
   return { name, mime: mimeType, content: typeof content === "string" ? content : content && Array.from(content) };
 }

@@ -8,6 +8,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -15,12 +16,11 @@ use self::call::{Call, Claim, Content, Deed, File, Op, Question};
 use super::Host;
 use super::watch::Miss;
 use crate::browser::{self, Action, ErrorKind, Millis, Pixels, Rect, Session, Shot, Upload};
-use crate::config;
 use crate::script::{Caller, Fault, Global};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 const POLL_INTERVAL: Duration = Duration::from_millis(30);
-const MAX_UPLOAD_BYTES: u64 = 20 << 20;
+const MAX_FILE_BYTES: u64 = 20 << 20;
 const MAX_PIXEL_READINGS: usize = 1000;
 
 /// Why a call gave no reply.
@@ -180,10 +180,13 @@ impl Page {
                 reply(session.downloads()?.into_iter().map(|it| (it.name, it.bytes)).collect::<Vec<_>>())
             }
             Question::DownloadText(index) => {
-                let download =
-                    session.downloads()?.into_iter().nth(index).ok_or_else(|| misuse("the download is gone"))?;
-                reply(config::read_text(&download.path).map_err(|why| misuse(format!("{}: {why}", download.name)))?)
+                let bytes = downloaded(session, index)?;
+                match encoding_rs::UTF_8.decode(&bytes) {
+                    (text, _, false) => reply(text),
+                    _ => return Err(misuse("that download is not text; base64() gives its bytes")),
+                }
             }
+            Question::DownloadBase64(index) => reply(BASE64_STANDARD.encode(downloaded(session, index)?)),
             Question::Pixel(locator, at) => {
                 let region = Rect { x: at.x, y: at.y, width: 1.0, height: 1.0 };
                 reply(session.pixels(&locator, Some(region))?.corner()?.to_string())
@@ -206,17 +209,28 @@ impl Page {
         let (name, mime, bytes) = match file {
             File::Made { name, mime, content: Content::Text(text) } => (name, mime, text.into_bytes()),
             File::Made { name, mime, content: Content::Bytes(bytes) } => (name, mime, bytes),
+            File::Encoded { name, mime, base64 } => (name, mime, BASE64_STANDARD.decode(base64).map_err(misuse)?),
             File::Stored { path } => {
                 let mut bytes = Vec::new();
                 let opened = self.host.files().open_file(&path).map_err(misuse)?;
-                opened.take(MAX_UPLOAD_BYTES + 1).read_to_end(&mut bytes).map_err(misuse)?;
+                opened.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(misuse)?;
                 (Path::new(&path).file_name().unwrap_or_default().to_string_lossy().into_owned(), None, bytes)
             }
         };
-        if bytes.len() as u64 > MAX_UPLOAD_BYTES {
+        if bytes.len() as u64 > MAX_FILE_BYTES {
             return Err(misuse(format!("{name} is over the limit of 20 MiB")));
         }
         Ok(Upload::new(&name, mime.as_deref(), &bytes))
+    }
+}
+
+fn downloaded(session: &mut Session, index: usize) -> Result<Vec<u8>, Failure> {
+    match session.downloads()?.into_iter().nth(index) {
+        None => Err(misuse("the download is gone")),
+        Some(download) if download.bytes > Some(MAX_FILE_BYTES) => {
+            Err(misuse("the download is over the limit of 20 MiB"))
+        }
+        Some(download) => std::fs::read(download.path).map_err(misuse),
     }
 }
 

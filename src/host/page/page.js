@@ -116,7 +116,13 @@ export default (call, kit) => {
     dialogs: () => ask("dialogs", "dialogs"),
     downloads: () =>
       ask("downloads", "downloads").map((/** @type {[string, number]} */ [name, bytes], /** @type {number} */ index) =>
-        Object.defineProperty({ name, bytes }, "text", { value: () => ask("text", { downloadText: index }) }),
+        Object.defineProperties(
+          { name, bytes },
+          {
+            text: { value: () => ask("text", { downloadText: index }) },
+            base64: { value: () => ask("base64", { downloadBase64: index }) },
+          },
+        ),
       ),
     audit: () => ask("audit", "audit"),
     waitForTimeout: (/** @type {number} */ ms) => send("waitForTimeout", { sleep: ms }),

@@ -208,3 +208,17 @@ fn source_leads_to_the_markup_and_its_rules() {
         expect(page.audit()).toMatchObject([{ sensor: 'unnamed_control', source: 'index.html:4' }]);";
     place.exec(program).exits(0);
 }
+
+#[test]
+fn a_drag_that_carries_no_data_is_dropped() {
+    let page = "<p draggable=true>Card</p><p ondragover='return false' ondrop='this.append(`ned`)'>Bin</p>";
+    let program =
+        "page.getByText('Card').dragTo(page.getByText('Bin')); expect(page.getByText('Binned')).toBeVisible()";
+    run(&Site::page(page), program).exits(0);
+}
+
+#[test]
+fn a_snapshot_does_not_repeat_a_fields_label() {
+    let site = Site::page("<label for=a style=display:block>Nights</label>\n<input id=a type=number value=2>");
+    assert_eq!(run(&site, "page.snapshot()").exits(0).stdout.trim(), "spinbutton \"Nights\" = \"2\"");
+}

@@ -14,6 +14,9 @@ expect(page.dialogs().slice(0, 2)).toEqual([
 press("Export");
 expect(page.downloads()).toEqual([{ name: "song.csv", bytes: 4 }]);
 expect(page.downloads()[0].text()).toBe("é,1");
+expect(page.downloads()[0].base64()).toBe("w6ksMQ==");
+page.getByText("Import").setInputFiles({ name: "song.csv", base64: "w6ksMQ==" });
+expect(out).toHaveText("song.csv text/csv é,1");
 
 page.getByText("Import").setInputFiles({ name: "level.json", text: "{}" });
 expect(out).toHaveText("level.json application/json {}");
