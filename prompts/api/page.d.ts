@@ -29,7 +29,7 @@ const page: Finders & {
   goto(path); reload(); goBack(); url(); title(); setViewportSize(size: { width; height });
   /** A short outline of roles, names and states. */
   snapshot(): string;
-  /** Attaches the picture to this program's result. */
+  /** Attaches the picture to this program's result; at most 8 a program. */
   screenshot(options?: { fullPage? });
   evaluate(fn, arg?);
   keyboard: { press(key); type(text); down(key); up(key); hold(key, ms) };

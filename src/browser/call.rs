@@ -52,7 +52,7 @@ pub(super) enum Op<'a> {
     IsDragging,
     Read { steps: &'a [Step], query: &'a Query },
     Assert { steps: &'a [Step], matcher: &'a Matcher, negated: bool },
-    Snapshot { steps: Option<&'a [Step]>, limit: usize },
+    Snapshot { steps: Option<&'a [Step]>, limit: usize, inert: bool },
     Controls,
     Clues { steps: Option<&'a [Step]> },
     Evaluate { steps: Option<&'a [Step]>, all: bool, source: &'a str, arg: Option<&'a str>, timeout: u128 },

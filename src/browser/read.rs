@@ -133,8 +133,10 @@ impl Session {
     pub fn snapshot(&mut self, locator: Option<&Locator>) -> Result<String> {
         self.prepare(locator, Depth::Reading)?;
         match locator {
-            Some(locator) => self.call_on(locator, |steps| Op::Snapshot { steps: Some(steps), limit: SNAPSHOT_LIMIT }),
-            None => self.call(&Op::Snapshot { steps: None, limit: SNAPSHOT_LIMIT }),
+            Some(locator) => {
+                self.call_on(locator, |steps| Op::Snapshot { steps: Some(steps), limit: SNAPSHOT_LIMIT, inert: true })
+            }
+            None => self.call(&Op::Snapshot { steps: None, limit: SNAPSHOT_LIMIT, inert: false }),
         }
     }
 
@@ -147,7 +149,7 @@ impl Session {
     /// Remembers what the page shows.
     pub fn mark(&mut self) -> Result<Mark> {
         self.prepare(None, Depth::Action)?;
-        let outline: String = self.call(&Op::Snapshot { steps: None, limit: 4 * SNAPSHOT_LIMIT })?;
+        let outline: String = self.call(&Op::Snapshot { steps: None, limit: 4 * SNAPSHOT_LIMIT, inert: true })?;
         let outline = outline.replace(" [focused]", "").replace(", focused]", "]");
         let url = self.tab(|tab| tab.url.clone())?;
         Ok(Mark(format!("url {url}\n{outline}\n")))

@@ -89,7 +89,10 @@ const answers = {
     await finishOverlays();
     return assertOnce(call.steps, call.matcher, call.negated);
   },
-  snapshot(/** @type {Partial<On> & { limit: number }} */ { steps, limit }) {
+  snapshot(/** @type {Partial<On> & { limit: number, inert: boolean }} */ { steps, limit, inert }) {
+    // A modal dialog's backdrop takes every hit, and all that is behind it is inert.
+    const modal = !steps && !inert && document.elementFromPoint(0, 0)?.closest("dialog:modal");
+    if (modal) return snapshot(modal, limit);
     // After `document.open()` there is no element at all.
     const whole = document.body ?? document.documentElement ?? document.createElement("body");
     return snapshot(steps ? exactlyOne(steps) : whole, limit);

@@ -222,3 +222,9 @@ fn a_snapshot_does_not_repeat_a_fields_label() {
     let site = Site::page("<label for=a style=display:block>Nights</label>\n<input id=a type=number value=2>");
     assert_eq!(run(&site, "page.snapshot()").exits(0).stdout.trim(), "spinbutton \"Nights\" = \"2\"");
 }
+
+#[test]
+fn a_snapshot_leaves_out_what_is_behind_a_modal_dialog() {
+    let site = Site::page("<h1>Page</h1><dialog id=d><button>Close</button></dialog><script>d.showModal()</script>");
+    assert!(!run(&site, "page.snapshot()").exits(0).says("button \"Close\"").stdout.contains("Page"));
+}
