@@ -30,7 +30,7 @@ const page: Finders & {
   /** A short outline of roles, names and states. */
   snapshot(): string;
   /** Attaches the picture to this program's result; at most 8 a program. */
-  screenshot(options?: { fullPage? });
+  screenshot(options?: { fullPage? }); // a long phone page comes in columns
   evaluate(fn, arg?);
   keyboard: { press(key); type(text); down(key); up(key); hold(key, ms) };
   mouse: { move(x, y); down(); up(); click(x, y); wheel(dx, dy) };

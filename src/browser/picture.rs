@@ -5,7 +5,8 @@ use std::str::FromStr;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use chromiumoxide::cdp::browser_protocol::page::{CaptureScreenshotFormat, CaptureScreenshotParams, Viewport};
-use image::{ImageFormat, RgbImage};
+use image::codecs::jpeg::JpegEncoder;
+use image::{ImageError, ImageFormat, Rgb, RgbImage, imageops};
 use sha2::{Digest, Sha256};
 
 use super::call::{Depth, Op};
@@ -17,6 +18,9 @@ const LONGEST_SIDE: f64 = 1500.0;
 /// Text is no longer legible when more of a page than this is fitted into one picture.
 const TALLEST_PAGE: f64 = 4000.0;
 const MOST_PIXELS: f64 = 16e6;
+/// The pixels between two columns of one picture.
+const GUTTER: u32 = 24;
+const JPEG_QUALITY: u8 = 80;
 
 /// What to take a screenshot of.
 #[derive(Clone, Copy, Debug)]
@@ -75,11 +79,6 @@ pub struct Pixels {
 }
 
 impl Pixels {
-    fn decode(&self) -> Result<RgbImage> {
-        let image = image::load_from_memory_with_format(&self.png, ImageFormat::Png);
-        Ok(image.map_err(|why| Error::browser(format!("the browser's picture could not be read: {why}")))?.into_rgb8())
-    }
-
     /// Equal for equal pictures, which the browser always encodes alike.
     pub fn hash(&self) -> String {
         Sha256::digest(&self.png).iter().take(8).map(|byte| format!("{byte:02x}")).collect()
@@ -87,12 +86,12 @@ impl Pixels {
 
     /// The colour at the region's corner.
     pub fn corner(&self) -> Result<Colour> {
-        Ok(Colour(self.decode()?.get_pixel(0, 0).0))
+        Ok(Colour(decode(&self.png)?.get_pixel(0, 0).0))
     }
 
     /// How many pixels have exactly this colour, and the box around them within the element.
     pub fn find(&self, colour: Colour) -> Result<(u32, Option<Rect>)> {
-        let image = self.decode()?;
+        let image = decode(&self.png)?;
         let (mut count, mut left, mut top, mut right, mut bottom) = (0, u32::MAX, u32::MAX, 0, 0);
         for (x, y, _) in image.enumerate_pixels().filter(|(_, _, pixel)| pixel.0 == colour.0) {
             (count, left, top, right, bottom) = (count + 1, left.min(x), top.min(y), right.max(x + 1), y + 1);
@@ -101,6 +100,27 @@ impl Pixels {
             || Rect { x: left.into(), y: top.into(), width: (right - left).into(), height: (bottom - top).into() };
         Ok((count, (count > 0).then(|| bounds().moved(self.region.corner()))))
     }
+}
+
+fn unreadable(why: ImageError) -> Error {
+    Error::browser(format!("the browser's picture could not be read: {why}"))
+}
+
+fn decode(png: &[u8]) -> Result<RgbImage> {
+    Ok(image::load_from_memory_with_format(png, ImageFormat::Png).map_err(unreadable)?.into_rgb8())
+}
+
+/// Sets a tall, narrow picture in columns, since scaling it to fit would leave its text illegible.
+fn in_columns(png: &[u8], columns: u32) -> Result<Vec<u8>> {
+    let tall = decode(png)?;
+    let (stride, height) = (tall.width() + GUTTER, tall.height().div_ceil(columns));
+    let mut sheet = RgbImage::from_pixel(stride * columns - GUTTER, height, Rgb([128; 3]));
+    for column in 0..columns {
+        imageops::replace(&mut sheet, &tall, (column * stride).into(), -i64::from(column * height));
+    }
+    let mut jpeg = Vec::new();
+    JpegEncoder::new_with_quality(&mut jpeg, JPEG_QUALITY).encode_image(&sheet).map_err(unreadable)?;
+    Ok(jpeg)
 }
 
 impl Session {
@@ -120,8 +140,13 @@ impl Session {
             _ => window,
         };
         let area = Rect { height: whole.height.min(TALLEST_PAGE), ..whole };
-        let scale = (LONGEST_SIDE / area.width.max(area.height)).min(1.0);
-        let jpeg = self.capture(CaptureScreenshotFormat::Jpeg, area, window, scale)?;
+        let columns = (area.height / LONGEST_SIDE).ceil();
+        let jpeg = if columns > 1.0 && columns * (area.width + f64::from(GUTTER)) <= LONGEST_SIDE {
+            in_columns(&self.capture(CaptureScreenshotFormat::Png, area, window, 1.0)?, columns as u32)?
+        } else {
+            let scale = (LONGEST_SIDE / area.width.max(area.height)).min(1.0);
+            self.capture(CaptureScreenshotFormat::Jpeg, area, window, scale)?
+        };
         Ok(Screenshot { jpeg, cut: (whole.height - area.height) as u32 })
     }
 
@@ -161,7 +186,7 @@ impl Session {
     ) -> Result<Vec<u8>> {
         let Rect { x, y, width, height } = area;
         let capture = CaptureScreenshotParams {
-            quality: (format == CaptureScreenshotFormat::Jpeg).then_some(80),
+            quality: (format == CaptureScreenshotFormat::Jpeg).then_some(JPEG_QUALITY.into()),
             format: Some(format),
             clip: (area != window || scale < 1.0).then_some(Viewport { x, y, width, height, scale }),
             capture_beyond_viewport: Some(!window.contains(area)),

@@ -104,7 +104,7 @@ impl Examiner {
         let item = match (items.iter().find(|item| item.id == *id), finding) {
             (Some(item), _) => item.clone(),
             (None, Some(finding)) => {
-                Item { behavior: format!("Mended: {}", finding.defect.summary), ..Item::default() }
+                Item { behavior: format!("This no longer happens: {}", finding.defect.summary), ..Item::default() }
             }
             (None, None) if state.step.is_none() => Item::default(),
             (None, None) => {

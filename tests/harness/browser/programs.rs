@@ -228,3 +228,16 @@ fn a_snapshot_leaves_out_what_is_behind_a_modal_dialog() {
     let site = Site::page("<h1>Page</h1><dialog id=d><button>Close</button></dialog><script>d.showModal()</script>");
     assert!(!run(&site, "page.snapshot()").exits(0).says("button \"Close\"").stdout.contains("Page"));
 }
+
+#[test]
+fn a_long_phone_page_is_pictured_in_columns_at_full_size() {
+    let site = Site::page(
+        "<!doctype html><body style=margin:0><div style=height:1000px></div><div style='height:1000px;background:red'>",
+    );
+    let program = "page.setViewportSize({ width: 390, height: 844 }); page.screenshot({ fullPage: true })";
+    let shown = run(&site, program).exits(0).stdout;
+    let picture =
+        image::open(shown.split_once("[screenshot: ").unwrap().1.trim_end_matches([']', '\n'])).unwrap().into_rgb8();
+    assert_eq!(picture.dimensions(), (804, 1000));
+    assert!(picture.get_pixel(100, 500)[1] > 240 && picture.get_pixel(700, 500)[1] < 15);
+}
