@@ -45,19 +45,21 @@ pub struct Options {
     pub timeout: Duration,
     /// How long the page may stay silent before it is taken to be in an endless loop.
     pub hang: Duration,
+    /// The date that pages start on, unless a reset gives another. `None` is now.
+    pub date: Option<Timestamp>,
 }
 
 impl Default for Options {
     fn default() -> Self {
         let (timeout, hang) = (Duration::from_secs(5), Duration::from_secs(10));
-        Self { cancel: CancellationToken::new(), read_only: false, timeout, hang }
+        Self { cancel: CancellationToken::new(), read_only: false, timeout, hang, date: None }
     }
 }
 
 /// What a reset starts from.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Start {
-    /// The time at which the page's clock starts running. `None` is now.
+    /// The time at which the page's clock starts running, if not the session's own.
     pub date: Option<Timestamp>,
     /// Seeds `Math.random`.
     pub seed: u32,
@@ -250,7 +252,7 @@ impl Session {
         seen.network.blanked = false;
         // Seeds that differ by one must not share the sequences of their later documents.
         let seed = self.start.seed.wrapping_mul(0x9E37_79B1);
-        seen.boot = Boot { clock: ClockState::running_from(self.start.date), seed, fresh: true };
+        seen.boot = Boot { clock: ClockState::running_from(self.start.date.or(self.options.date)), seed, fresh: true };
         self.monitor().publish_boot(&seen);
     }
 

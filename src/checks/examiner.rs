@@ -134,7 +134,10 @@ impl Examiner {
                 outcome: latest.ruling.outcome(),
                 message: "not run: it replaces a check that did not pass on this commit, so it needs `why`".into(),
             }),
-            _ => Ok(Check { item: id.clone(), behavior: item.behavior, date: Timestamp::now(), source, tape: None }),
+            _ => {
+                let date = self.lab.supplies().machine.date.get().copied().unwrap_or_else(Timestamp::now);
+                Ok(Check { item: id.clone(), behavior: item.behavior, date, source, tape: None })
+            }
         }
     }
 

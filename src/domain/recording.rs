@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::book::Note;
@@ -19,6 +20,8 @@ use super::verdict::{Outcome, Verdict};
 pub struct Recording {
     /// The format of the journal that it came from.
     pub format: u32,
+    /// When the run began.
+    pub began: Timestamp,
     /// What the run was asked.
     pub job: Job,
     /// Its last settings.
@@ -71,7 +74,7 @@ impl Recording {
     pub fn observe(&mut self, entry: &Entry, state: &State) {
         match (&entry.event, state.step) {
             (Event::Started { job, settings, .. }, _) => {
-                (self.format, self.job) = (FORMAT, (**job).clone());
+                (self.format, self.began, self.job) = (FORMAT, entry.at, (**job).clone());
                 self.keep(settings);
             }
             (Event::Resumed(settings), _) => self.keep(settings),

@@ -4,8 +4,10 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use jiff::Timestamp;
 use parking_lot::Mutex;
 use tempfile::TempDir;
 use tokio::runtime::Handle;
@@ -30,6 +32,8 @@ pub struct Machine {
     pub workers: usize,
     /// The browser that the user named.
     pub chrome: Option<PathBuf>,
+    /// The date that pages are shown in place of the real one. A replay sets it, since its replies may depend on it.
+    pub date: OnceLock<Timestamp>,
     browser: Mutex<Option<Browser>>,
     scratch: TempDir,
     folders: AtomicUsize,
@@ -52,6 +56,7 @@ impl Machine {
             cancel,
             workers,
             chrome: None,
+            date: OnceLock::new(),
             browser: Mutex::default(),
             scratch,
             folders: AtomicUsize::new(0),

@@ -180,6 +180,7 @@ impl Host {
                 let options = browser::Options {
                     cancel: self.cancel(),
                     read_only: !self.app().allows_writes(),
+                    date: self.machine.date.get().copied(),
                     ..Default::default()
                 };
                 Session::open(&self.machine.browser()?, options)?

@@ -47,6 +47,7 @@ impl Run {
     pub fn new(journal: Arc<Journal>, machine: Arc<Machine>, sources: BTreeMap<Role, Source>) -> Result<Self, Pause> {
         let workspace = Workspace::open(journal.run_dir())?;
         let tapes = if let Some(Source::Recorded(recording)) = sources.values().next() {
+            machine.date.get_or_init(|| recording.began);
             recording.tapes.clone()
         } else {
             BTreeMap::new()

@@ -36,3 +36,22 @@ fn a_replay_pauses_at_a_verdict_that_differs_or_a_reply_that_is_missing() {
     team.place.run(["build", "--replay=mended.json"]).exits(3).says("the recording's was fail (failed: [add]");
     team.place.run(["build", "--replay=short.json"]).exits(3).says("no reply for turn 4");
 }
+
+#[test]
+fn a_replay_shows_pages_the_recorded_date() {
+    let team = Team::agreed();
+    team.generator([format!(
+        "{}fs.write('year.txt', String(page.evaluate(() => new Date().getFullYear())));\n{}",
+        write(COUNTER),
+        hand_over(COUNTER)
+    )]);
+    team.evaluator([graded(CHECK_ADD)]).build(&[]).exits(0);
+    let mut recording = team.place.run(["export", "run"]).exits(0).json();
+    recording["began"] = "2001-06-01T00:00:00Z".into();
+    team.place.write("old.json", recording.to_string());
+
+    team.place.run(["build", "--replay=old.json", "--dir=again"]).exits(0);
+
+    assert_eq!(team.place.read("again/app/year.txt"), "2001");
+    has(&team.place.read("again/checks/add.js"), "// date: 2001-06-01");
+}
