@@ -5,6 +5,7 @@ use crate::domain::conversation::Conversation;
 use crate::domain::ledger;
 use crate::domain::money::{Price, Usd};
 use crate::domain::state::State;
+use crate::journal::Journal;
 
 /// A reply with less room than this would be paid for and do nothing.
 const LEAST_OUTPUT: u64 = 200;
@@ -12,8 +13,9 @@ const LEAST_OUTPUT: u64 = 200;
 const MAX_IDLE_TURNS: u32 = 4;
 
 /// The output tokens that the run can still pay for, after a prompt of this size.
-pub fn output_allowance(state: &State, price: Option<&Price>, prompt_tokens: u64) -> Result<u64, String> {
-    let (spent, limits) = (state.ledger.total, state.settings.limits);
+pub fn output_allowance(journal: &Journal, price: Option<&Price>, prompt_tokens: u64) -> Result<u64, String> {
+    let (mut spent, limits) = (*journal.pledged.lock(), journal.state().settings.limits);
+    spent += journal.state().ledger.total;
     let (room, limit) = match price {
         Some(price) => (
             price.affordable_output(Usd(limits.budget.0 - spent.priced.0), prompt_tokens),

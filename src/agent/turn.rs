@@ -8,6 +8,7 @@ use super::source::{self, Source};
 use super::{Agent, Cue, Pause, allowance};
 use crate::domain::conversation::{Stage, Talk, Turn, TurnEnd};
 use crate::domain::event::{Event, Live};
+use crate::domain::ledger::Spend;
 use crate::domain::message::{Message, Part, Reply};
 use crate::domain::money::Usage;
 use crate::domain::submission::{Handoff, Submission};
@@ -92,7 +93,10 @@ impl Agent<'_> {
         };
         let (price, prompt) = (model.facts().price, request.estimated_tokens());
         request.max_output =
-            allowance::output_allowance(&self.journal().state(), price.as_ref(), prompt).map_err(Pause::Because)?;
+            allowance::output_allowance(self.journal(), price.as_ref(), prompt).map_err(Pause::Because)?;
+        let most =
+            Usage { input: prompt, output: request.max_output.min(model.facts().max_output), ..Usage::default() };
+        *self.journal().pledged.lock() = self.source.bill(most).into();
         let spool = spool.clone();
         // A delta that cannot be spooled makes the next statement's mark fail too, which is where it matters.
         let tap = move |delta: &llm::Delta| drop(spool.write(&Record::Delta(delta.clone())));
@@ -112,6 +116,7 @@ impl Agent<'_> {
         if usage.total() > 0 {
             self.journal().append(Event::Wasted(self.source.bill(usage)))?;
         }
+        *self.journal().pledged.lock() = Spend::default();
         Ok(())
     }
 
@@ -181,6 +186,7 @@ impl Agent<'_> {
 
     pub(super) fn store(&self, turn: Turn) -> Result<(), Pause> {
         self.journal().append(Event::Talk(Talk::Turn(Box::new(turn))))?;
+        *self.journal().pledged.lock() = Spend::default();
         self.journal().clear_spool();
         Ok(())
     }

@@ -6,9 +6,6 @@ use std::path::Path;
 use crate::config::FileError;
 use crate::sandbox::{self, FilesError};
 
-const QUOTED_HEAD_BYTES: usize = 1000;
-const QUOTED_TAIL_BYTES: usize = 3000;
-
 /// Why an app could not be started, reset or asked.
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Error {
@@ -65,16 +62,10 @@ impl From<FileError> for Error {
     }
 }
 
-/// Ends a sentence with a command's output. Compilers put the cause first and interpreters last, so both ends stay.
+/// Ends a sentence with a command's output.
 pub(super) fn quote(output: &str) -> String {
-    let output = output.trim();
-    if output.is_empty() {
-        return ", and printed nothing".into();
+    match output.trim() {
+        "" => ", and printed nothing".into(),
+        output => format!(":\n{}", crate::domain::excerpt::of_output(output)),
     }
-    if output.len() <= QUOTED_HEAD_BYTES + QUOTED_TAIL_BYTES {
-        return format!(":\n{output}");
-    }
-    let head = &output[..output.floor_char_boundary(QUOTED_HEAD_BYTES)];
-    let tail = &output[output.ceil_char_boundary(output.len() - QUOTED_TAIL_BYTES)..];
-    format!(":\n{head}\n[{} bytes left out]\n{tail}", output.len() - head.len() - tail.len())
 }

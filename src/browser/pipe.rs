@@ -33,9 +33,7 @@ pub(super) struct Event<'a> {
 impl Event<'_> {
     /// Its parameters. A browser that is newer than our types may send some that do not parse.
     pub(super) fn parse<T: DeserializeOwned>(&self) -> Option<T> {
-        serde_json::from_str(self.params.get())
-            .inspect_err(|why| tracing::debug!(self.method, %why, "unread event"))
-            .ok()
+        serde_json::from_str(self.params.get()).ok()
     }
 }
 
@@ -134,7 +132,6 @@ impl Pipe {
     fn post<C: Command>(&self, session_id: Option<&SessionId>, params: &C, on_answer: Option<OnAnswer>) {
         let id = self.routes.last_id.fetch_add(1, Ordering::Relaxed) + 1;
         let method = params.identifier();
-        tracing::trace!(id, %method, "command");
         let mut bytes = serde_json::to_vec(&Outgoing { id, method: &method, session_id, params })
             .expect("protocol types have only string keys");
         bytes.push(0);
@@ -157,9 +154,8 @@ impl Routes {
         while input.read_until(0, &mut bytes).is_ok() && bytes.pop() == Some(0) {
             let mut text = String::from_utf8_lossy(&bytes).into_owned();
             mend_surrogates(&mut text);
-            match serde_json::from_str(&text) {
-                Ok(message) => self.deliver(message),
-                Err(why) => tracing::debug!(%why, "unread message"),
+            if let Ok(message) = serde_json::from_str(&text) {
+                self.deliver(message);
             }
             bytes.clear();
         }
@@ -168,7 +164,6 @@ impl Routes {
     }
 
     fn deliver(&self, message: Incoming) {
-        tracing::trace!(message.id, message.method, "message");
         if let Some(id) = message.id {
             let on_answer = self.waiting.lock().as_mut().and_then(|waiting| waiting.remove(&id));
             let refusal = || message.error.map(|error| error.message).unwrap_or_default();

@@ -77,6 +77,11 @@ fn survived(first: &Trial, knockout: &Trial) -> Option<String> {
         _ if first.has_act && !first.has_control && knockout.trace.left_out != first.trace.last_input() => {
             Some("its last input could not be left out, since `act` takes another course each time".into())
         }
+        Fate::Failed(..) if knockout.trace.stumbled && knockout.trace.waits < first.trace.waits => Some(
+            "without its last input `act` throws before it has let time pass, so time alone may be the cause. \
+             Move what it reads or expects after that input to `assert`"
+                .into(),
+        ),
         Fate::Failed(..) => None,
         Fate::Passed if first.has_control => {
             Some("`assert` also passes after `control`, so it cannot tell the two apart".into())

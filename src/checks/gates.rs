@@ -50,14 +50,8 @@ fn is_excused(rig: &Rig, observation: &Observation) -> bool {
     rig.shared.excused.lock().iter().any(|excused| observation.message.strip_prefix(excused).is_some_and(is_same))
 }
 
-/// No model is paid for what sensors make an app do.
-fn start_afresh(host: &Host) -> Result<(), Trouble> {
-    host.line().into_iter().for_each(|line| line.replay(Default::default()));
-    host.start_afresh(Start::default())
-}
-
 fn first_page(rig: &Rig, host: &Host) -> Result<Inspected, Trouble> {
-    start_afresh(host)?;
+    host.start_afresh(Start::default())?;
     let mut session = host.session()?;
     let survey =
         Survey { sensors: &[Sensor::PageError, Sensor::BlankPage], pages: 1, reset_data: None, locate: &|_| None };
@@ -84,7 +78,9 @@ fn first_page(rig: &Rig, host: &Host) -> Result<Inspected, Trouble> {
         inspected.pictures.push(session.screenshot(Shot::Window)?.jpeg);
         Ok(())
     };
-    match look().map_err(|error: crate::browser::Error| error.into()) {
+    let looked = look().map_err(|error: crate::browser::Error| error.into());
+    inspected.gates.extend(host.app().died().map(|death| format!("The first page brings the app down: {death}")));
+    match looked {
         // A page that cannot be looked at has failed a gate already.
         Ok(()) | Err(Trouble::App(_)) => Ok(inspected),
         Err(ours) => Err(ours),
@@ -95,7 +91,7 @@ fn survey(rig: &Rig, host: &Host, sensors: &[Sensor]) -> Result<Vec<Observation>
     if sensors.is_empty() {
         return Ok(Vec::new());
     }
-    start_afresh(host)?;
+    host.start_afresh(Start::default())?;
     let mut session = host.session()?;
     let mut reset = || host.app().restart(true, &host.cancel()).map_err(|error| error.to_string());
     let reset_data = rig.can_reset().then_some(&mut reset as &mut dyn FnMut() -> Result<(), String>);

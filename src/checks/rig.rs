@@ -46,6 +46,11 @@ impl Rig {
         self.host(role, |app| app.sandbox().cloned())
     }
 
+    /// Shows whether the app starts.
+    pub fn start(&self) -> Result<(), Trouble> {
+        self.with_worker(|host| Ok(host.app().start(&host.cancel())?))
+    }
+
     pub(super) fn can_reset(&self) -> bool {
         matches!(self.site, Site::Stage(_))
     }
@@ -55,7 +60,7 @@ impl Rig {
         if self.can_reset() { self.shared.supplies.machine.workers } else { 1 }
     }
 
-    /// Waits for a worker, and lends it out.
+    /// Waits for a worker, and lends it out. Its app reaches a model only while a check is being recorded.
     pub(super) fn with_worker<T>(&self, work: impl FnOnce(&Arc<Host>) -> Result<T, Trouble>) -> Result<T, Trouble> {
         let mut pool = self.pool.lock();
         self.freed.wait_while(&mut pool, |pool| pool.busy == self.width());
@@ -66,6 +71,7 @@ impl Rig {
         let host = idle.map_or_else(|| self.host(Role::Evaluator, |_| None), Ok);
         let result = host.clone().and_then(|host| {
             host.set_cancel(self.shared.cancel.lock().clone());
+            host.cut_line();
             work(&host)
         });
 

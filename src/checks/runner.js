@@ -16,7 +16,9 @@ export default (call) => {
     call({ op: "enter", phase: "act" });
     try {
       await act(arranged);
-    } catch {}
+    } catch {
+      call({ op: "stumble" });
+    }
   };
 
   return {

@@ -1,5 +1,6 @@
 //! The text of a check, and the folder `checks/` in which admitted ones are kept for anyone to replay.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -98,7 +99,12 @@ impl Folder {
         paths.retain(|path| path.extension().is_some_and(|extension| extension == "js"));
         paths.sort();
         let setting = Some(dir.join(SETTING_FILE)).filter(|file| file.exists()).map(|file| config::read_yaml(&file));
-        let checks = paths.iter().map(|path| read_check(path)).collect::<Result<_, _>>()?;
+        let checks: Vec<Check> = paths.iter().map(|path| read_check(path)).collect::<Result<_, _>>()?;
+        let mut seen = HashSet::new();
+        if let Some((path, check)) = paths.iter().zip(&checks).find(|(_, check)| !seen.insert(&check.item)) {
+            let cause = format!("another file has the item {} too; give each its own `// item:`", check.item);
+            return Err(FileError { place: path.display().to_string(), cause });
+        }
         Ok(Self { checks, setting: setting.transpose()?.unwrap_or_default() })
     }
 }

@@ -73,6 +73,7 @@ pub(super) struct Trial {
 enum Call {
     Begin { act: bool, control: bool },
     Enter { phase: Phase },
+    Stumble,
 }
 
 /// What `runner.js` does between `arrange` and `assert`.
@@ -104,7 +105,8 @@ impl Rig {
     pub(super) fn trial(&self, check: &Check, variant: Variant) -> Result<Trial, Trouble> {
         self.with_worker(|host| {
             let recorded = self.shared.supplies.tapes.get(&check.item).filter(|_| variant == Variant::First);
-            match run(host, check, variant, recorded.or(check.tape.as_ref()), &self.shared.excused.lock().clone()) {
+            let excused = self.shared.excused.lock().clone();
+            match run(host, check, variant, recorded.or(check.tape.as_ref()), &excused) {
                 Err(Trouble::App(cause)) => {
                     Ok(Trial::ended(Fate::Void(format!("the app did not start for it: {cause}"))))
                 }
@@ -158,6 +160,7 @@ fn run(
     let trace = std::mem::take(&mut *host.watch()).trace().clone();
     let aftermath = host.aftermath();
     let playback = host.line().map(|line| line.eject(&host.cancel()));
+    host.cut_line();
 
     let error = match (outcome.end, aftermath.trouble) {
         (_, Some(cause)) | (End::Broken { message: cause }, _) => return Err(Trouble::Ours(cause)),
@@ -169,7 +172,8 @@ fn run(
         |incident: &&Incident| matches!(incident, Incident::PageError { message, .. } if excused.contains(message));
     let incidents: Vec<&Incident> =
         aftermath.news.iter().filter(|it| it.observation().is_some() && !is_excused(it)).collect();
-    let crashed = incidents.iter().any(|incident| incident.is_crash()) && !matches!(variant, Variant::Knockout { .. });
+    let crashed = (aftermath.death.is_some() || incidents.iter().any(|incident| incident.is_crash()))
+        && !matches!(variant, Variant::Knockout { .. });
     let mut fate = match &playback {
         // A knockout that leaves a call unmade, or makes another, has still shown whether `assert` can fail.
         Some(playback) if playback.missed && !matches!(variant, Variant::Knockout { .. }) => {
@@ -243,6 +247,10 @@ impl Conductor {
                 *self.host.watch() = Watch::new(omit);
                 self.host.watch().enter(Phase::Arrange);
                 Ok(Some(plan))
+            }
+            Call::Stumble => {
+                self.host.watch().stumbled();
+                Ok(None)
             }
             Call::Enter { phase } => self.enter(phase).map(|()| None).map_err(|trouble| self.host.fault(trouble)),
         }

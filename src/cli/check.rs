@@ -84,7 +84,13 @@ pub fn run(args: Args, process: &Process) -> Result<Exit, Error> {
         journal.watch(Box::new(move |signal: Signal<'_>, state| display.show(signal, state)));
     }
     let items: Vec<_> = checks.iter().map(|check| check.item.clone()).collect();
-    let replayed = Examiner::new(&Arc::new(journal), &lab, &subject).and_then(|examiner| examiner.replay(&items));
+    let replayed = Examiner::new(&Arc::new(journal), &lab, &subject).and_then(|examiner| {
+        let attempts = examiner.replay(&items)?;
+        if attempts.iter().all(|attempt| attempt.ruling.outcome() == Outcome::Unverified) {
+            lab.rig(&subject)?.start()?;
+        }
+        Ok(attempts)
+    });
     progress.finish();
 
     let (attempts, gates, reason) = match replayed {

@@ -51,7 +51,7 @@ pub fn run(args: Args, process: &Process) -> Result<Exit, Error> {
     }
     let seed = match target {
         Target::Url(url) => {
-            App::at_url(url.as_str(), false)?.start(&process.cancel)?;
+            App::at_url(url.as_str(), false)?;
             job.name = target::slug(url.authority());
             job.origin = Some(Origin::Url { url: url.into(), allow_writes: args.allow_writes });
             Seed::Empty
@@ -109,6 +109,12 @@ fn read_contract(path: &Path) -> Result<Items, Error> {
         let items = Items::from_markdown(&config::read_text(path)?);
         items.map_err(|(line, cause)| FileError { place: format!("{place}:{line}"), cause })?
     };
-    items.validate().map_err(|cause| FileError { place, cause })?;
+    let valid = match items.0.iter().find(|item| item.supersedes.is_some()) {
+        Some(item) => {
+            Err(format!("item {} has `supersedes`, which only a sprint's contract can; remove the old item", item.id))
+        }
+        None => items.validate(),
+    };
+    valid.map_err(|cause| FileError { place, cause })?;
     Ok(items)
 }

@@ -57,7 +57,9 @@ pub fn run(args: Args) -> Result<Exit, Error> {
 
 fn read(dir: &Path) -> Result<Listed, journal::Error> {
     let state = journal::read(dir, |_, _| ())?;
-    Ok(Listed { dir: dir.canonicalize().unwrap_or(dir.to_owned()), running: journal::is_running(dir), state })
+    // `harness open` holds a run too, to book what its app spends.
+    let running = state.ending.is_none() && journal::is_running(dir);
+    Ok(Listed { dir: dir.canonicalize().unwrap_or(dir.to_owned()), running, state })
 }
 
 fn results(run: &Listed) -> Results {

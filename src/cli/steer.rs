@@ -21,10 +21,9 @@ pub fn run(Args { run_dir, text }: Args) -> Result<Exit, Error> {
     if text.trim().is_empty() || text.len() > MAX_BYTES {
         return Err(Error::usage("the message must hold from 1 to 20,000 bytes"));
     }
-    let (is_running, dir) = (journal::is_running(&run_dir), ui::quote(&run_dir));
-    let ending = if is_running { None } else { journal::read(&run_dir, |_, _| ())?.ending };
-    let when = match ending.map(|ending| ending.status) {
-        _ if is_running => "at its next turn".into(),
+    let (status, dir) = (journal::read(&run_dir, |_, _| ())?.ending.map(|ending| ending.status), ui::quote(&run_dir));
+    let when = match status {
+        None if journal::is_running(&run_dir) => "at its next turn".into(),
         None | Some(Status::Paused) => format!("after `harness resume {dir}`"),
         Some(Status::Failed) => format!("if you reopen the run with `harness resume {dir} --max-rounds N`"),
         Some(_) => {

@@ -78,15 +78,12 @@ pub fn run_dir(named: Option<&Path>) -> Result<PathBuf, Error> {
     }
 }
 
-/// The runs under `./workspaces`: evaluations and then builds, each from the oldest.
+/// The runs under `./workspaces`: builds and evaluations, from the oldest.
 pub fn runs() -> Vec<PathBuf> {
-    let within = |parent: &&str| {
-        let entries = fs::read_dir(parent).into_iter().flatten().flatten();
-        let mut runs: Vec<_> = entries.map(|entry| entry.path()).filter(|dir| journal::exists(dir)).collect();
-        runs.sort_by_cached_key(|dir| journal::last_written(dir));
-        runs
-    };
-    [EVALUATIONS, WORKSPACES].iter().flat_map(within).collect()
+    let entries = [EVALUATIONS, WORKSPACES].into_iter().flat_map(fs::read_dir).flatten().flatten();
+    let mut runs: Vec<_> = entries.map(|entry| entry.path()).filter(|dir| journal::exists(dir)).collect();
+    runs.sort_by_cached_key(|dir| journal::last_written(dir));
+    runs
 }
 
 fn latest_run() -> Result<PathBuf, Error> {

@@ -129,6 +129,16 @@ impl Book {
         self.findings.iter().filter(|finding| finding.closed.is_none())
     }
 
+    /// The findings that were closed on the commit under test by a check other than their own.
+    pub fn closed_by_items(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| match &finding.closed {
+            Some(Closure::Mended(item)) if *item != finding.id => {
+                self.latest(item).is_some_and(|attempt| attempt.closes.contains(&finding.id))
+            }
+            _ => false,
+        })
+    }
+
     /// The attempt that counts for an item on the commit under test.
     pub fn latest(&self, item: &ItemId) -> Option<&Attempt> {
         self.slots.get(item)?.latest.as_ref()

@@ -135,9 +135,12 @@ impl Items {
                 .expect("a valid pattern")
         });
         let (mut items, mut seen) = (Vec::<Item>::new(), HashSet::new());
-        let (mut fenced, mut open) = (false, false);
+        let (mut fence, mut open) = (None, false);
         for (index, line) in text.lines().enumerate() {
-            fenced ^= line.trim_start().starts_with("```");
+            if line.trim_start().strip_prefix("```").is_some_and(|rest| !rest.trim_start_matches('`').contains('`')) {
+                fence = fence.xor(Some(index + 1));
+            }
+            let fenced = fence.is_some();
             let is_rule = line.chars().all(|c| "-* \t".contains(c));
             if let Some(bullet) = BULLET.captures(line).filter(|_| !fenced && !is_rule) {
                 let named = bullet.get(1).or(bullet.get(2)).map(|id| id.as_str().to_owned());
@@ -159,7 +162,7 @@ impl Items {
                 item.behavior = format!("{} {}", item.behavior, line.trim());
             }
         }
-        Ok(Self(items))
+        fence.map_or(Ok(Self(items)), |line| Err((line, "this code fence is never closed".into())))
     }
 }
 

@@ -5,6 +5,7 @@ pub mod check;
 pub mod contract;
 pub mod conversation;
 pub mod event;
+pub mod excerpt;
 pub mod id;
 pub mod job;
 pub mod ledger;

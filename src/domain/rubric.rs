@@ -112,13 +112,6 @@ impl Rubric {
     }
 }
 
-impl Criterion {
-    /// Whether it is judged by eye.
-    pub fn is_visual(&self) -> bool {
-        matches!(self.measure, Measure::Judged { visual: true, .. })
-    }
-}
-
 /// A criterion as it is written.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -105,6 +105,7 @@ impl State {
         let evidence = Evidence {
             gates: inspection.map_or(&[], |inspection| &inspection.gates),
             observations: inspection.and_then(|inspection| inspection.observations.as_deref()),
+            disposable: !matches!(self.job.origin, Some(super::job::Origin::Url { .. })),
             book: &self.book,
             grading: round.and_then(|round| round.gradings.last()),
             settled: &self.settled(),

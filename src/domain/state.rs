@@ -70,7 +70,10 @@ pub struct State {
 impl State {
     /// Folds one more event in.
     pub fn apply(&mut self, Entry { seq, at, event }: Entry) {
-        self.pass_time(at, matches!(event, Event::Resumed(_)));
+        // The app also spends under `harness open`, long after the work has stopped.
+        if !matches!(event, Event::AppSpent(_)) {
+            self.pass_time(at, matches!(event, Event::Resumed(_)));
+        }
         self.events = seq;
         match event {
             Event::Started { job, settings, .. } => self.start(*job, settings),

@@ -9,7 +9,7 @@ use super::book::Book;
 use super::contract::{Item, Kind};
 use super::id::{CriterionId, ItemId};
 use super::rubric::{Criterion, Measure, Rubric};
-use super::sensor::Observation;
+use super::sensor::{Observation, Sensor};
 use super::submission::{Grading, Judgement};
 
 /// The result for one item or criterion, or for all. The greater is the worse.
@@ -31,6 +31,8 @@ pub struct Evidence<'a> {
     pub gates: &'a [String],
     /// What the sensors noticed, if the app could be surveyed.
     pub observations: Option<&'a [Observation]>,
+    /// Whether the app's data could be thrown away, without which no control is probed.
+    pub disposable: bool,
     /// Checks and findings.
     pub book: &'a Book,
     /// The evaluator's grading of this commit, if it was asked.
@@ -140,6 +142,9 @@ fn decide_criterion(criterion: &Criterion, evidence: Evidence<'_>) -> CriterionV
                 Some(given) => (Outcome::of(given.score >= *threshold), Some(given.score), given.reason.clone()),
                 None => unverified("it was not scored"),
             }
+        }
+        Measure::Sensed { sensor: Sensor::DeadControl, .. } if !evidence.disposable => {
+            unverified("controls are never probed on a bare URL; grade the app's folder")
         }
         Measure::Sensed { sensor, max } => match evidence.observations {
             Some(all) => {

@@ -210,6 +210,11 @@ impl Host {
         self.line.as_ref()
     }
 
+    /// From now on the app's calls to a model get no reply, and so cost nothing.
+    pub fn cut_line(&self) {
+        self.line.iter().for_each(|line| line.replay(Default::default()));
+    }
+
     /// The app's files.
     pub fn files(&self) -> &Files {
         &self.files

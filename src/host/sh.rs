@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Host;
 use super::watch::Effect;
+use crate::domain::excerpt;
 use crate::sandbox::{self, Backend, Command, Output};
 use crate::script::{Caller, Fault, Global};
 
@@ -15,10 +16,6 @@ const MAX_TIMEOUT_MS: f64 = 30.0 * 60_000.0;
 
 /// The status that `timeout` gives a command that it ended.
 const ENDED_BY_US: i32 = 124;
-
-/// How much of each stream a failure shows. Compilers put their first error at the start, most tools theirs at the end.
-const HEAD_BYTES: usize = 1000;
-const TAIL_BYTES: usize = 3000;
 
 const SERVERS: &str = "A server belongs in harness-app.yaml: `page`, `http` and `app` start it and keep it running.";
 
@@ -96,16 +93,7 @@ fn plain(text: &str) -> String {
 }
 
 fn excerpt(text: &str) -> String {
-    let text = text.trim_end().trim_start_matches('\n');
-    if text.len() <= HEAD_BYTES + TAIL_BYTES {
-        return text.to_owned();
-    }
-    let head = &text[..text.floor_char_boundary(HEAD_BYTES)];
-    let tail = &text[text.ceil_char_boundary(text.len() - TAIL_BYTES)..];
-    let head = head.rsplit_once('\n').map_or(head, |(whole_lines, _)| whole_lines);
-    let tail = tail.split_once('\n').filter(|(_, rest)| rest.len() > TAIL_BYTES / 2).map_or(tail, |(_, rest)| rest);
-    let left_out = text.len() - head.len() - tail.len();
-    format!("{head}\n[{left_out} bytes left out; {{ check: false }} returns them]\n{tail}")
+    excerpt::of_output(text.trim_end().trim_start_matches('\n'))
 }
 
 /// Judges by the text, since under bubblewrap the processes are gone before they can be counted.

@@ -69,6 +69,10 @@ pub struct Trace {
     pub left_out: Option<usize>,
     /// The call with which it began.
     pub left_out_call: String,
+    /// How often `act` stepped the clock, slept or the like.
+    pub waits: usize,
+    /// Whether `act` threw once an input had been left out.
+    pub stumbled: bool,
     /// Whether `assert` read from the app.
     pub read: bool,
     /// Whether `assert` ran an assertion.
@@ -129,6 +133,10 @@ impl Watch {
     /// Rules on a call before it is made. False means that the knockout leaves it out, and it must do nothing.
     pub fn admit(&mut self, effect: Effect, call: &str) -> Result<bool, Fault> {
         match (self.trace.phase, effect) {
+            (Some(Phase::Act), Effect::Neutral) => {
+                self.trace.waits += 1;
+                Ok(true)
+            }
             (None | Some(Phase::Arrange), _) | (_, Effect::Neutral) => Ok(true),
             (Some(Phase::Assert), Effect::Read | Effect::Evaluate) => {
                 self.trace.read = true;
@@ -166,6 +174,11 @@ impl Watch {
     /// Notes an action or a read that failed because of what the app showed. Call it before throwing.
     pub fn missed(&mut self, miss: Miss) {
         self.trace.miss = Some(miss);
+    }
+
+    /// Notes that the rest of a knockout's `act` did not run.
+    pub fn stumbled(&mut self) {
+        self.trace.stumbled = true;
     }
 
     /// Forgets an assertion that failed before `assert`, as one may once an input has been left out.

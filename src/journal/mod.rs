@@ -21,6 +21,7 @@ pub use self::log::read;
 pub use self::spool::Spool;
 use crate::domain::event::{Entry, Event, FORMAT, Live};
 use crate::domain::job::{Job, Settings};
+use crate::domain::ledger::Spend;
 use crate::domain::state::State;
 
 /// Why a journal could not be read or written.
@@ -106,6 +107,8 @@ pub struct Journal {
     log: Mutex<Option<Log>>,
     state: RecursiveRwLock<State>,
     watchers: Vec<Watcher>,
+    /// The most that the request in flight can cost. It is in no event until its program has ended.
+    pub pledged: Mutex<Spend>,
     _lock: Option<Lock>,
 }
 
@@ -142,6 +145,7 @@ impl Journal {
             log: Mutex::new(log),
             state: RecursiveRwLock::new(state),
             watchers: Vec::new(),
+            pledged: Mutex::default(),
             _lock,
         }
     }

@@ -1,8 +1,9 @@
 //! Token counts for requests whose API reported none, as most do not when a reply is cut.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 use crate::domain::money::Usage;
 
@@ -34,7 +35,7 @@ pub(super) struct Estimator {
 impl Estimator {
     /// The input of a request whose size, from its bytes alone, is `guessed` tokens.
     pub fn input(&self, conversation: &str, guessed: u64) -> Usage {
-        let turns = self.turns.lock().unwrap_or_else(PoisonError::into_inner);
+        let turns = self.turns.lock();
         let Some(last) = turns.iter().find(|turn| turn.conversation == conversation && turn.guessed <= guessed) else {
             return Usage { input: guessed, estimated: true, ..Usage::default() };
         };
@@ -47,7 +48,7 @@ impl Estimator {
     }
 
     pub fn record(&self, conversation: String, guessed: u64, usage: Usage) {
-        let mut turns = self.turns.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut turns = self.turns.lock();
         turns.retain(|turn| turn.conversation != conversation);
         turns.push_front(Turn { conversation, guessed, usage, at: Instant::now() });
         turns.truncate(REMEMBERED_CONVERSATIONS);

@@ -89,6 +89,8 @@ pub(super) struct Brief<'a> {
     judged: Vec<Item>,
     fixtures: &'a Fixtures,
     findings: Vec<&'a Finding>,
+    /// Those that the check of one of their items closed on this commit, perhaps for a reason of its own.
+    mended: Vec<&'a Finding>,
 }
 
 #[derive(Serialize)]
@@ -199,6 +201,7 @@ impl<'a> Brief<'a> {
             judged: state.judged_due(),
             fixtures: &state.book.fixtures,
             findings: state.book.open_findings().collect(),
+            mended: state.book.closed_by_items().collect(),
         };
         brief.sort_items(state);
         Ok(brief)

@@ -37,7 +37,7 @@ pub fn open_gateway(
     let account = Account {
         allowance: Box::new(move |model, prompt_tokens| {
             let room = |journal: Arc<Journal>| {
-                agent::output_allowance(&journal.state(), model.facts().price.as_ref(), prompt_tokens).ok()
+                agent::output_allowance(&journal, model.facts().price.as_ref(), prompt_tokens).ok()
             };
             reader.upgrade().and_then(room).unwrap_or(0)
         }),

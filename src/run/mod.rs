@@ -93,6 +93,7 @@ impl Run {
                     self.workspace.restore(&commit, "Keep the best round")?;
                     self.journal.append(Event::Restored(commit))?;
                 }
+                Move::End(ending) if ending.status != Status::Paused && self.was_edited_meanwhile()? => self.amend()?,
                 Move::End(ending) => return self.deliver(ending),
             }
         }

@@ -58,9 +58,21 @@ impl Run {
             matches!(next(&state), Move::Work(step) if matches!(step.phase, Phase::Build | Phase::Propose));
         let is_building = state.step.is_some_and(|step| step.phase == Phase::Build && !state.step_done);
         if !builds_next && !is_building && state.job.mode != Mode::Design && self.workspace.has_foreign_edits(commit)? {
-            self.journal.tell(Live::Notice("app/ was edited, and is judged again as it is now".into()));
-            self.journal.append(Event::Amended)?;
+            self.amend()?;
         }
         Ok(())
+    }
+
+    /// Whether the app that was committed with the verdict is not the one that was judged.
+    pub(super) fn was_edited_meanwhile(&self) -> Result<bool, Pause> {
+        let state = self.journal.state();
+        let judged = state.round().filter(|_| matches!(state.job.mode, Mode::Sprints | Mode::Continuous));
+        let Some(commit) = judged.and_then(|round| round.commit.as_ref()) else { return Ok(false) };
+        Ok(self.workspace.app_tree(commit)? != self.workspace.app_tree(&self.workspace.head()?)?)
+    }
+
+    pub(super) fn amend(&self) -> Result<(), Pause> {
+        self.journal.tell(Live::Notice("app/ was edited, and is judged again as it is now".into()));
+        Ok(self.journal.append(Event::Amended)?)
     }
 }

@@ -1,10 +1,11 @@
 //! Watches a supervised command: one that runs to its end, or a service.
 
 use std::io::{self, PipeReader, PipeWriter, Read};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use tokio_util::sync::CancellationToken;
 
@@ -107,7 +108,7 @@ impl Process {
             let _until_done = reading;
             let mut chunk = vec![0; CHUNK_BYTES];
             while let Ok(length @ 1..) = rustix::io::retry_on_intr(|| rustix::io::read(&output, &mut chunk[..])) {
-                written.lock().unwrap_or_else(PoisonError::into_inner).push(&chunk[..length]);
+                written.lock().push(&chunk[..length]);
             }
         };
         let reader = std::thread::Builder::new().name("service log".into());
@@ -118,7 +119,7 @@ impl Process {
     /// The exit status, if the service has ended. Its log is then complete.
     pub fn try_wait(&mut self) -> Option<i32> {
         let code = self.supervised.try_wait()?;
-        let log_ended = self.log_ended.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let log_ended = self.log_ended.get_mut();
         // The wait runs out only if a process got away from the supervisor, and holds the pipe.
         let _ = log_ended.recv_timeout(Duration::from_secs(1));
         Some(code)
@@ -126,7 +127,7 @@ impl Process {
 
     /// Its standard output and error, in the order written: the first 16 KiB and the last 256 KiB.
     pub fn logs(&self) -> String {
-        self.log.lock().unwrap_or_else(PoisonError::into_inner).text()
+        self.log.lock().text()
     }
 
     /// Begins to stop it and does not wait, so that several services can stop side by side.

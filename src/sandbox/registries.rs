@@ -123,9 +123,7 @@ fn place(folder: &Path, file: &str, text: &str) {
         Ok(old) if old == text.as_bytes() => Ok(()),
         _ => files.write(file, text),
     });
-    if let Err(error) = written {
-        tracing::warn!("a setting was not carried into the sandbox: {error}");
-    }
+    written.ok();
 }
 
 /// The versions in mise's settings, whose other tables may hold secrets.

@@ -1,8 +1,9 @@
 //! Loads our JavaScript modules into a realm. Each is compiled once in a process, which keeps realms cheap.
 
 use std::collections::HashMap;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::LazyLock;
 
+use parking_lot::Mutex;
 use rquickjs::module::WriteOptions;
 use rquickjs::{Ctx, Function, Module};
 
@@ -14,7 +15,7 @@ static BYTECODE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
 /// Makes a module known under `name`, so that later ones can import it.
 fn declare<'js>(ctx: &Ctx<'js>, name: &'static str, source: &'static str) -> rquickjs::Result<Module<'js>> {
     let key = (name, source.as_ptr().addr(), source.len());
-    let mut cache = BYTECODE.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut cache = BYTECODE.lock();
     if let Some(&bytecode) = cache.get(&key) {
         drop(cache);
         // SAFETY: this process's own QuickJS wrote the bytes, and they are never freed.

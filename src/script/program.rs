@@ -14,6 +14,7 @@ use super::output::Output;
 use super::realm::{Abort, Realm};
 use super::split::{Input, Piece, Splitter};
 use super::statement::Statement;
+use crate::domain::excerpt::ends;
 
 /// The most characters of the failing line that an outcome quotes.
 const MAX_NEAR_CHARS: usize = 100;
@@ -254,7 +255,11 @@ impl Program {
             // A column is one of the code that ran, which may have been rewritten.
             Some(if it.code.lines().any(|ran| ran == text) { from_clause(text, column) } else { text })
         });
-        End::Threw(Failure { line, message: shorten(message), near: excerpt(near.unwrap_or_default()) })
+        End::Threw(Failure {
+            line,
+            message: ends(&message, MAX_MESSAGE_BYTES / 2, MAX_MESSAGE_BYTES / 2),
+            near: excerpt(near.unwrap_or_default()),
+        })
     }
 }
 
@@ -267,13 +272,4 @@ fn from_clause(line: &str, column: usize) -> &str {
 fn excerpt(line: &str) -> String {
     let line = line.trim();
     line.char_indices().nth(MAX_NEAR_CHARS).map_or_else(|| line.to_owned(), |(at, _)| format!("{}…", &line[..at]))
-}
-
-fn shorten(message: String) -> String {
-    if message.len() <= MAX_MESSAGE_BYTES {
-        return message;
-    }
-    let head = &message[..message.floor_char_boundary(MAX_MESSAGE_BYTES / 2)];
-    let tail = &message[message.ceil_char_boundary(message.len() - MAX_MESSAGE_BYTES / 2)..];
-    format!("{head}\n[{} bytes left out]\n{tail}", message.len() - head.len() - tail.len())
 }

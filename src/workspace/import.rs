@@ -10,7 +10,7 @@ use super::error::{At, Error};
 use super::omit::{self, LeftOut, MAX_FILE_BYTES, Reason};
 use super::scan::{self, Surroundings};
 use super::store::Store;
-use super::{Committed, Workspace};
+use super::{APP, Committed, Workspace};
 use crate::domain::id::Commit;
 
 /// A user's repository, or a folder in one, as it was when it was looked at.
@@ -97,6 +97,7 @@ fn surroundings(folder: &Path) -> Option<Surroundings> {
     let ignores = [(top.as_path(), repo.commondir().join("info/exclude"))].into_iter().chain(files);
     let mut around = Surroundings {
         ignores: ignores.filter_map(|(dir, file)| Some(scan::ignore_rules(dir, &std::fs::read(file).ok()?))).collect(),
+        is_runs_app: folder == top.join(APP) && top.join("sprints/01").is_dir(),
         ..Surroundings::default()
     };
     for entry in repo.index().ok()?.iter() {

@@ -31,6 +31,8 @@ pub(super) struct Surroundings {
     pub ignores: Vec<Gitignore>,
     /// Files and folders that are tracked, which no ignore rule hides. Absolute.
     pub tracked: HashSet<PathBuf>,
+    /// Whether it is a run's `app/`, whose copy must hold what its next commit would.
+    pub is_runs_app: bool,
 }
 
 /// A run's folder. What `HEAD` holds stays in, whatever the rules say, since somebody chose to commit it.
@@ -197,14 +199,16 @@ impl<'a> Scanner<'a> {
             Err(error) => return unreadable(error, entry.path),
         };
         match (self.subject, entry.committed) {
-            (Subject::UserFolder, _) => self.count(bytes.len())?,
+            (Subject::UserFolder, _) if !self.around.is_runs_app || self.around.tracked.contains(entry.path) => {
+                self.count(bytes.len())?;
+            }
             (Subject::Run, Some(committed)) => {
                 if Oid::hash_object_ext(ObjectType::Blob, &bytes, self.store.repo.object_format())? == committed.id() {
                     return Ok(Found::Object(committed.id(), mode.into()));
                 }
             }
             // What the generator typed in while testing must not become every check's seed data.
-            (Subject::Run, None) => {
+            _ => {
                 if omit::is_database(&entry.name.to_string_lossy(), &bytes) {
                     return Ok(Found::Omitted(Reason::Database));
                 }

@@ -48,6 +48,7 @@ impl Case {
         let evidence = Evidence {
             gates: &self.gates,
             observations: self.observations.as_deref(),
+            disposable: true,
             book: &self.book,
             grading: Some(&self.grading),
             settled: &BTreeMap::new(),
@@ -124,6 +125,7 @@ fn with_nothing_to_grade_there_is_no_pass() {
     let evidence = Evidence {
         gates: &[],
         observations: None,
+        disposable: true,
         book: &book,
         grading: None,
         settled: &settled,

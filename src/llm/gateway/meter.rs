@@ -1,10 +1,10 @@
 //! Keeps the app's calls within the budget, however many it makes at once.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use super::lock;
 use crate::domain::money::Usage;
 use crate::llm::Model;
 use crate::llm::wire::MIN_OUTPUT;
@@ -53,7 +53,7 @@ impl Meter {
         loop {
             let settled = self.settled.notified();
             {
-                let mut running = lock(&self.running);
+                let mut running = self.running.lock();
                 let allowance = |model: usize, prompt| (self.account.allowance)(&self.models[model], prompt);
                 let left = Some(allowance(model, prompt)).filter(|left| *left >= MIN_OUTPUT)?;
                 let claim =
@@ -86,7 +86,7 @@ impl Drop for Ticket {
         if self.usage.total() > 0 {
             (meter.account.spend)(&meter.models[self.claim.model], self.usage);
         }
-        let mut running = lock(&meter.running);
+        let mut running = meter.running.lock();
         if let Some(place) = running.iter().position(|claim| *claim == self.claim) {
             running.swap_remove(place);
         }

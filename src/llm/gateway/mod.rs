@@ -12,7 +12,7 @@ mod tape;
 use std::collections::HashMap;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::State;
@@ -20,6 +20,7 @@ use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
@@ -85,7 +86,7 @@ impl Gateway {
         let mut random = [0; 24];
         getrandom::fill(&mut random).map_err(|error| io::Error::other(error.to_string()))?;
         let (token, deck) = (format!("harness-{}", URL_SAFE_NO_PAD.encode(random)), Arc::<Deck>::default());
-        lock(&self.exchange.decks).insert(token.clone(), deck.clone());
+        self.exchange.decks.lock().insert(token.clone(), deck.clone());
         Ok(Line { gateway: self.clone(), token, deck })
     }
 }
@@ -128,13 +129,13 @@ impl Line {
 
 impl Drop for Line {
     fn drop(&mut self) {
-        lock(&self.gateway.exchange.decks).remove(&self.token);
+        self.gateway.exchange.decks.lock().remove(&self.token);
         self.deck.closed.cancel();
     }
 }
 
 async fn handle(State(exchange): State<Arc<Exchange>>, request: axum::extract::Request) -> Response {
-    let deck = admission::tokens(request.headers()).find_map(|token| lock(&exchange.decks).get(token).cloned());
+    let deck = admission::tokens(request.headers()).find_map(|token| exchange.decks.lock().get(token).cloned());
     let Some(deck) = deck else {
         return Denial::new(401, "the API key is not this run's token: read it from the environment").into_response();
     };
@@ -147,9 +148,4 @@ async fn handle(State(exchange): State<Arc<Exchange>>, request: axum::extract::R
         Cue::Miss => Denial::new(400, "no reply was recorded for this call").into_response(),
         Cue::Live(track) => relay::relay(exchange.meter.clone(), call, track, deck.closed.clone()).await,
     }
-}
-
-/// No update under these locks can be left half done.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

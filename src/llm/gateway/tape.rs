@@ -1,15 +1,14 @@
 //! Recording an app's calls, and playing the replies back in the same order.
 
 use std::collections::VecDeque;
-use std::sync::Mutex;
 
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
 use super::admission::Call;
 use super::answer::Answer;
-use super::lock;
 use crate::llm::Protocol;
 
 /// The replies that an app got, in the order of its calls. It holds no request, key or address.
@@ -72,15 +71,15 @@ pub(super) struct Deck {
 
 impl Deck {
     pub fn record(&self) {
-        *lock(&self.mode) = Mode::Record(Vec::new());
+        *self.mode.lock() = Mode::Record(Vec::new());
     }
 
     pub fn replay(&self, tape: Tape) {
-        *lock(&self.mode) = Mode::Replay { left: tape.entries.into(), missed: false };
+        *self.mode.lock() = Mode::Replay { left: tape.entries.into(), missed: false };
     }
 
     pub fn cue(&self, call: &Call) -> Cue {
-        match &mut *lock(&self.mode) {
+        match &mut *self.mode.lock() {
             Mode::Live => Cue::Live(None),
             Mode::Record(calls) => {
                 let (track, answer) = oneshot::channel();
@@ -96,7 +95,7 @@ impl Deck {
     }
 
     pub async fn eject(&self, cancel: &CancellationToken) -> Playback {
-        let mode = std::mem::take(&mut *lock(&self.mode));
+        let mode = std::mem::take(&mut *self.mode.lock());
         let mut playback = Playback::default();
         match mode {
             Mode::Live => {}

@@ -81,3 +81,17 @@ fn on_a_url_the_knockout_runs_first_and_the_check_once_and_opened_data_is_kept()
     server.wait().unwrap();
     assert_eq!(rows.stdout, "2\n");
 }
+
+#[test]
+fn dead_controls_are_unverified_on_a_url() {
+    let place = Place::with(&[("site/index.html", COUNTER)]);
+    place.write("dead.yaml", "{ name: dead, criteria: [{ id: alive, sensor: dead_control }] }");
+    place.run(["eval", "site", "--dir=kept", "--rubric=smoke"]).exits(0);
+    let (mut server, url) = open(&place, "kept");
+
+    let run = place.run(["eval", &url, "--rubric=dead.yaml"]);
+
+    server.kill().unwrap();
+    server.wait().unwrap();
+    run.exits(3).says("never probed on a bare URL");
+}

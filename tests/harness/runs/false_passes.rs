@@ -235,3 +235,61 @@ fn an_evaluator_cannot_mend_the_app_that_its_checks_run_on() {
     assert_ne!(run.code, 0, "{run:?}");
     assert_eq!(team.place.read("site/index.html"), dead("add"));
 }
+
+#[test]
+fn an_effect_that_time_alone_causes_is_not_put_down_to_the_input() {
+    let page = format!("{COUNTER}<script>setTimeout(() => document.title = 'Late', 60000)</script>");
+    let act = format!("act() {{ page.getByText('Add').click(); {IS_ONE}; page.clock.runFor(61000) }}");
+    check(&page, &format!("{act}, assert() {{ expect(page).toHaveTitle('Late') }}")).exits(3).says("time alone");
+}
+
+#[test]
+fn a_server_that_dies_fails_the_check_or_the_gate() {
+    let evaluate = |page: &str| {
+        let team = Team::with_site(page, ADD);
+        team.place.write("site/server.py", include_str!("server.py").replace("db.execute(\"insert", "os._exit(1) #"));
+        team.place.write("site/harness-app.yaml", "services:\n  web: { run: python3 server.py, ready: / }\n");
+        let until_it_is_down = "sleep(1000); expect(";
+        team.evaluator([graded(&CHECK_ADD.replace("expect(", until_it_is_down))]);
+        team.eval_site().exits(1)
+    };
+    let post = "fetch('/', { method: 'POST' }).catch(() => {})";
+    assert_eq!(evaluate(&format!("{COUNTER}<script>onclick = () => {post}</script>")).items(), "add:fail");
+    evaluate(&format!("{COUNTER}<script>{post}</script>")).says("The first page brings the app down");
+}
+
+#[test]
+fn a_finding_that_an_items_check_closes_is_put_to_the_evaluator_again() {
+    let team = Team::agreed();
+    let finding = r#"finding({ summary: "Nothing is kept.", blocking: true, items: ["add"] });"#;
+    team.generator([hand_over(&dead("add")), hand_over(COUNTER)]);
+    team.evaluator([graded(&format!("{CHECK_ADD}{finding}")), graded(finding)]);
+
+    team.build(&["--max-rounds=2"]).exits(1).says("finding-2");
+
+    has(&team.told("evaluator", 2), "file it again if it is still there:\n\n- finding-1: Nothing is kept.");
+}
+
+#[test]
+fn an_app_that_is_edited_while_it_is_judged_is_judged_again() {
+    let team = Team::agreed();
+    let page = team.place.path("run/app/index.html");
+    team.generator([hand_over(COUNTER)]).server.queue(
+        "evaluator",
+        Reply::with(move |_| {
+            std::fs::write(&page, dead("add")).unwrap();
+            Reply::program(graded(CHECK_ADD))
+        }),
+    );
+    team.evaluator([GRADE]);
+
+    assert_eq!(team.build(&["--max-rounds=1"]).exits(1).says("judged again").items(), "add:fail");
+}
+
+#[test]
+fn no_item_of_a_users_contract_vanishes() {
+    let team = Team::with_site(COUNTER, "- { id: a, behavior: A. }\n- { id: b, behavior: B., supersedes: a }");
+    team.place.write("open.md", "- One.\n```Hi```\n- Two.\n```\n- Three.\n");
+    team.eval_site().exits(2).says("item b has `supersedes`");
+    team.eval(&["site", "--contract=open.md"]).exits(2).says("open.md:4: this code fence is never closed");
+}

@@ -25,6 +25,24 @@ fn the_budget_limits_each_request_then_pauses_and_a_higher_one_goes_on() {
 }
 
 #[test]
+fn the_app_cannot_spend_what_the_reply_in_flight_may_cost() {
+    let team = Team::agreed();
+    team.describe_models("compatible/generator: { price: { input: 0, output: 1000 } }");
+    let ask = r#"sh(`python3 -c '
+import os, urllib.request as web
+body = b"{\\"model\\": \\"generator\\", \\"messages\\": []}"
+headers = {"authorization": "Bearer " + os.environ["OPENAI_API_KEY"], "content-type": "application/json"}
+try: web.urlopen(web.Request(os.environ["OPENAI_BASE_URL"] + "/chat/completions", body, headers))
+except web.HTTPError as refusal: print(refusal.read())'`)"#;
+    team.generator([ask.into(), hand_over(COUNTER)]).evaluator([graded(CHECK_ADD)]);
+
+    team.build(&["--budget=2"]).exits(0);
+
+    team.server.assert_done();
+    has(&team.told("generator", 2), "budget");
+}
+
+#[test]
 fn an_unknown_price_is_never_zero_and_a_token_cap_bounds_the_run() {
     let team = Team::new();
     team.server.queue("planner", Reply::program("1").usage(900, 100));

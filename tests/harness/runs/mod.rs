@@ -10,6 +10,7 @@ mod protocols;
 mod regressions;
 mod replay;
 mod resume;
+mod saved_checks;
 mod sprints;
 mod steering;
 pub mod team;
