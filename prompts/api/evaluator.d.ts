@@ -1,7 +1,7 @@
 /**
  * The evidence for an item or a finding. It runs from its source text, so it sees no outer variables, and starts at "/"
- * as on a first visit after a first start, in a browser of its own, always on the date of its first run. It never throws:
- * a failure is a result. It is admitted when it passes twice and `assert` fails once the last input of `act` is left out
+ * as on a first visit after a first start, in a browser of its own, always on the date of its first run. It prints its result
+ * and never throws. It is admitted when it passes twice and `assert` fails once the last input of `act` is left out
  * (a press to its release is one input; reloads and clock calls stay). An uncaught error or a blank page fails it.
  */
 function check<T>(item: string, steps: {
@@ -13,7 +13,7 @@ function check<T>(item: string, steps: {
   assert(arranged: T); // must itself read `page`, `http` or `db`, and call `expect`; sends no input
   why?: string; // needed to replace a check that has failed on this commit
 }): { item; status: "pass" | "fail" | "unverified"; message? };
-/** With a function, saves steps that checks share. Otherwise runs them, and returns what they do: helpers too. */
+/** With a function, saves steps that checks share, and retries failed checks that use them. Otherwise runs them, and returns what they do: helpers too. */
 function fixture(name: string, ...stepsOrArguments);
 /**
  * A defect, in or outside the contract; returns its id. A blocking one fails its `items`, even where a check passed.

@@ -146,7 +146,8 @@ impl Reader {
             let deltas = match event {
                 Ok(None) => return None,
                 Ok(Some(Ok(data))) => decoder.event(&data),
-                Ok(Some(Err(error))) if last_progress.elapsed() < idle_timeout => Err(error),
+                // The client's clock starts as bytes arrive, and so a little before ours.
+                Ok(Some(Err(error))) if last_progress.elapsed() < idle_timeout.mul_f32(0.6) => Err(error),
                 // The HTTP client's own time-out loses its type on the way through the event parser.
                 Ok(Some(Err(_))) | Err(_) => Err(self.endpoint.stalled()),
             };

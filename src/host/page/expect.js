@@ -128,10 +128,12 @@ export function defineExpect(call, kit, page) {
   /** @param {Claim} claim @param {string} name @param {unknown} _ @param {unknown[]} args */
   function polled(claim, name, _, args) {
     const began = Date.now();
+    // Models give the time-out to the matcher, as they do on a locator.
+    const timeout = claim.options?.timeout ?? /** @type {Options | undefined} */ (args[1])?.timeout;
     /** @param {unknown} actual @returns {boolean} */
     const isOver = (actual) => {
       const failure = failureOf(actual, claim, name, args);
-      if (failure && call({ name, timeout: claim.options?.timeout, op: { retry: Date.now() - began } })) return false;
+      if (failure && call({ name, timeout, op: { retry: Date.now() - began } })) return false;
       conclude(name, failure);
       return true;
     };

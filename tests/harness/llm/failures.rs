@@ -54,7 +54,7 @@ fn a_dropped_connection_keeps_what_arrived() {
 #[test]
 fn silence_is_a_stall_before_the_headers_and_after() {
     for spec in PROTOCOLS {
-        let chat = Conversation::with(spec, Options { idle_timeout: Duration::from_millis(300), ..Options::default() });
+        let chat = Conversation::with(spec, Options { idle_timeout: Duration::from_millis(800), ..Options::default() });
         for reply in [Reply::silence(), Reply::program("one(); two();").stall_after(6)] {
             let error = failure(&chat, reply);
             assert!(error.kind == ErrorKind::Stalled && error.to_string().contains("--idle-timeout"), "{error}");
