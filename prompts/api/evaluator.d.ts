@@ -1,8 +1,9 @@
 /**
- * The evidence for an item or a finding. It runs from its source text, so it sees no outer variables, and starts at "/"
- * as on a first visit after a first start, in a browser of its own, always on the date of its first run. It prints its result
- * and never throws. It is admitted when it passes twice and `assert` fails once the last input of `act` is left out
- * (a press to its release is one input; reloads and clock calls stay). An uncaught error or a blank page fails it.
+ * The evidence for an item or a finding. It runs from its source text, so it sees no outer variables, in a browser of its
+ * own, on the date of its first run, with data as after a first start. `page` opens "/" when first used. It prints its
+ * result and never throws. It is admitted when it passes twice and fails its knockout: `assert` must fail once the last
+ * input of `act` is left out (a press to its release is one input; reloads and clock calls stay). An uncaught error or
+ * a blank page fails it.
  */
 function check<T>(item: string, steps: {
   arrange?(): T; // may return anything, locators too

@@ -229,7 +229,12 @@ fn explain(host: &Host, mark: Option<&Mark>) -> Vec<String> {
         "" => "The page's outline did not change after `act` began.".to_owned(),
         changes => format!("Changed since `act` began:\n{changes}"),
     });
-    changes.into_iter().chain(host.suspect().map(|place| format!("Likely source of the last element used, which may be sound: {place}"))).collect()
+    changes
+        .into_iter()
+        .chain(
+            host.suspect().map(|place| format!("Likely source of the last element used, which may be sound: {place}")),
+        )
+        .collect()
 }
 
 impl Conductor {

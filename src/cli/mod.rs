@@ -6,6 +6,7 @@ mod casting;
 mod check;
 mod choices;
 mod conduct;
+mod demo;
 mod doctor;
 mod error;
 mod eval;
@@ -65,6 +66,9 @@ enum Command {
     /// Serve the same tool to outside agents, over standard input and output
     #[command(after_help = "Example:\n  claude mcp add harness -- harness mcp my-app")]
     Mcp(mcp::Args),
+    /// Replay a recorded build with no key: the replies are recorded, and all else is live
+    #[command(after_help = "Example:\n  harness demo --dir game-maker")]
+    Demo(demo::Args),
     /// Print a run's model replies as a recording for `build --replay`
     #[command(after_help = "Example:\n  harness export workspaces/retro-game-maker > recording.json")]
     Export(export::Args),
@@ -93,6 +97,7 @@ pub fn main() -> ExitCode {
             Command::Steer(args) => steer::run(args),
             Command::Exec(args) => exec::run(args, &process),
             Command::Mcp(args) => mcp::run(args, &process),
+            Command::Demo(args) => demo::run(args, &process),
             Command::Export(args) => export::run(args),
             Command::Doctor(args) => doctor::run(args, &process),
             Command::Completions { shell } => Ok(completions(shell)),

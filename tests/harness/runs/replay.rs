@@ -1,5 +1,10 @@
 //! Recorded replies, fed to a live harness.
 
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use rustix::process::{Pid, Signal, kill_process};
+
 use super::team::*;
 use crate::scripted::Reply;
 
@@ -54,4 +59,21 @@ fn a_replay_shows_pages_the_recorded_date() {
 
     assert_eq!(team.place.read("again/app/year.txt"), "2001");
     has(&team.place.read("again/checks/add.js"), "// date: 2001-06-01");
+}
+
+/// All six sprints take minutes, so it is interrupted after the first, unless `WHOLE_DEMO` is set.
+#[test]
+fn the_demo_builds_the_game_maker_with_no_key() {
+    let (place, is_whole) = (crate::binary::Place::new(), std::env::var_os("WHOLE_DEMO").is_some());
+    let mut demo = place.command(["demo", "--dir=game"]).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(demo.stderr.take().unwrap()).lines().map(Result::unwrap);
+
+    has(&lines.find(|line| line.contains(" verdict ")).unwrap(), "17/17 items, score 7.8, passed");
+
+    if !is_whole {
+        kill_process(Pid::from_child(&demo), Signal::INT).unwrap();
+    }
+    let rest: Vec<_> = lines.collect();
+    assert_eq!(demo.wait().unwrap().code(), Some(if is_whole { 0 } else { 130 }), "{rest:?}");
+    has(&place.read("game/report.html"), "Cartwright");
 }
