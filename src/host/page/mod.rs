@@ -183,7 +183,7 @@ impl Page {
                 let bytes = downloaded(session, index)?;
                 match encoding_rs::UTF_8.decode(&bytes) {
                     (text, _, false) => reply(text),
-                    _ => return Err(misuse("that download is not text; base64() gives its bytes")),
+                    _ => Err(misuse("that download is not text; base64() gives its bytes")),
                 }
             }
             Question::DownloadBase64(index) => reply(BASE64_STANDARD.encode(downloaded(session, index)?)),
