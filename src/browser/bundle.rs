@@ -63,7 +63,7 @@ mod tests {
             if let (Some("function" | "function*" | "const" | "let" | "class"), Some(name)) =
                 (words.next(), words.next())
             {
-                assert!(names.insert(name), "{name} is defined twice");
+                assert!(name == "{" || names.insert(name), "{name} is defined twice");
             }
         }
         assert!(names.contains("snapshot"));

@@ -17,6 +17,8 @@ const REPEAT_DELAY: Duration = Duration::from_millis(500);
 const REPEAT_INTERVAL: Duration = Duration::from_millis(33);
 const LONGEST_HOLD: Duration = Duration::from_secs(60);
 const LONGEST_TYPING: usize = 10_000;
+/// The table has this character only on the number pad.
+const PLUS: KeyDefinition = KeyDefinition { key: "+", key_code: 187, code: "Equal", text: None };
 
 /// What to do with the keyboard. Keys are named as in Playwright: `a`, `Enter`, `KeyW`, `Control+Shift+z`.
 #[derive(Clone, Debug, Deserialize)]
@@ -46,7 +48,7 @@ struct Key {
 impl Key {
     fn find(test: impl Fn(&KeyDefinition) -> bool) -> Option<Self> {
         // The table has the number pad's keys under the same names as the main ones.
-        let mut found = USKEYBOARD_LAYOUT.iter().filter(|known| test(known));
+        let mut found = USKEYBOARD_LAYOUT.iter().chain([&PLUS]).filter(|known| test(known));
         let known = found.clone().find(|known| !known.code.starts_with("Numpad")).or_else(|| found.next())?;
         Some(Self { key: known.key, code: known.code, key_code: known.key_code })
     }
