@@ -106,7 +106,7 @@ fn read_contract(path: &Path) -> Result<Items, Error> {
     } else if is_yaml {
         config::read_yaml(path)?
     } else {
-        let items = Items::from_markdown(&config::read_text(path)?);
+        let items = Items::from_markdown(&console::strip_ansi_codes(&config::read_text(path)?));
         items.map_err(|(line, cause)| FileError { place: format!("{place}:{line}"), cause })?
     };
     let valid = match items.0.iter().find(|item| item.supersedes.is_some()) {

@@ -55,10 +55,22 @@ pub fn parse_yaml<T: DeserializeOwned>(name: &str, text: &str) -> Result<T, File
     serde_yaml::from_str(text).map_err(|error| match error.location() {
         Some(at) => FileError {
             place: format!("{name}:{}:{}", at.line(), at.column()),
-            cause: error.to_string().replacen(&format!(" at line {} column {}", at.line(), at.column()), "", 1),
+            cause: error.to_string().replacen(&format!(" at line {} column {}", at.line(), at.column()), "", 1)
+                + unseen_cause(text.lines().nth(at.line().saturating_sub(1)).unwrap_or_default()),
         },
         None => FileError { place: name.into(), cause: error.to_string() },
     })
+}
+
+/// What pasting leaves in a line, and the parser's own words do not name.
+fn unseen_cause(line: &str) -> &'static str {
+    if line.starts_with("```") {
+        ". Remove the Markdown fence"
+    } else if line.contains(":\u{a0}") {
+        ". The space after the colon is a no-break space; type a plain one"
+    } else {
+        ""
+    }
 }
 
 fn flow_depth(text: &str) -> usize {

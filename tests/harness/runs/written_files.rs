@@ -91,3 +91,14 @@ fn a_mistake_is_named_with_its_file_line_and_cause() {
     refuses(settings, "--rubric=smoke", b"\nbudgit: 5\n", &["harness.yaml:2:1", "unknown field `budgit`"]);
     refuses(settings, "--rubric=smoke", b"budget: lots\n", &["harness.yaml:1:9", "over 0"]);
 }
+
+#[test]
+fn what_pasting_leaves_in_a_file_is_named_or_harmless() {
+    let team = Team::with_site(COUNTER, "```yaml\n- { id: a, behavior: A. }\n```\n");
+    team.eval_site().exits(2).says("Remove the Markdown fence");
+    team.place.write("contract.yaml", "- id:\u{a0}a\n  behavior: A.\n");
+    team.eval_site().exits(2).says("no-break space");
+    team.place.write("coloured.md", "\x1b[32m- One.\x1b[0m\n- Two.\n");
+    team.server.always("evaluator", crate::scripted::Reply::program(GRADE));
+    assert_eq!(team.eval(&["site", "--contract=coloured.md"]).exits(3).items(), "1:unverified 2:unverified");
+}
