@@ -25,6 +25,8 @@ const frameRequests = new Map();
 let lastId = 0;
 /** @type {number | null} */
 let frozen = null;
+/** Where the frames of a paused clock are counted from. */
+let frozenAt = 0;
 let drift = 0;
 /** Skipped time is kept out of `performance.now`, which animation libraries compare with the document's timeline. */
 let skipped = 0;
@@ -151,7 +153,8 @@ const isDrawing = () => drawing || real.now() - lastFrame < 10;
 
 /** @param {ClockState} state */
 export function restoreClock({ offset, pausedAt }) {
-  frozen = pausedAt === undefined ? null : real.now();
+  frozen = null;
+  if (pausedAt !== undefined) freeze();
   epoch = (pausedAt ?? real.dateNow() + offset) - ticks() + 0.5;
 }
 
@@ -175,15 +178,32 @@ export const untilNextTimer = () => Math.max((earliestTimer()?.[1].due ?? 0) - t
 
 /** Jumps over time in which nothing would have happened. @param {number} ms */
 export function skipAhead(ms) {
-  drift += ms;
-  skipped += ms;
+  drift += Math.ceil(ms);
+  skipped += Math.ceil(ms);
   rearm();
   publishClock();
 }
 
+/** Stops at a whole millisecond of `performance.now`, so that the same steps always give the same differences. */
+function freeze() {
+  frozen = Math.ceil(ticks());
+  frozenAt = frozen;
+}
+
+/**
+ * The first frame after `now`. Frames fall on binary fractions, which add up with no rounding. They start half a frame
+ * in, so that neither a round duration nor a game's fixed step ends exactly on one.
+ * @param {number} now
+ */
+function frameAfter(now) {
+  const timeOf = (/** @type {number} */ frame) => frozenAt + Math.ceil((frame + 0.5) * FRAME_MS * 64) / 64;
+  const latest = Math.floor((now - frozenAt) / FRAME_MS);
+  return [latest, latest + 1].map(timeOf).find((time) => time > now) ?? now;
+}
+
 /** Stops page time. */
 export function pauseClock() {
-  frozen = ticks();
+  if (frozen === null) freeze();
   rearm();
   publishClock();
 }
@@ -216,7 +236,7 @@ function stepClock(end) {
   const now = ticks();
   const next = earliestTimer();
   const timerDue = next?.[1].due ?? Number.POSITIVE_INFINITY;
-  const frameDue = frameRequests.size ? (Math.floor(now / FRAME_MS + 1e-6) + 1) * FRAME_MS : Number.POSITIVE_INFINITY;
+  const frameDue = frameRequests.size ? frameAfter(now) : Number.POSITIVE_INFINITY;
   if (Math.min(timerDue, frameDue) > end + 1e-6) return false;
   if (next && timerDue < frameDue) {
     // A time-out of 0 that sets itself again would otherwise hold the clock still for ever.

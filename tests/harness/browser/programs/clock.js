@@ -24,3 +24,21 @@ page.reload();
 expect(now()).toBe("5/6/2031, 7:08:19 AM");
 page.clock.resume();
 expect.poll(() => page.evaluate(() => Date.now())).toBeGreaterThan(Date.parse("2031-05-06T07:08:19Z"));
+
+// The same steps give the very same frames, at whatever moment the clock is paused.
+const framesAfterAPause = () => {
+  page.clock.resume();
+  sleep(3);
+  page.clock.pause();
+  page.evaluate(() => {
+    const [began, seen] = [performance.now(), []];
+    const frame = (time) => seen.push(time - began) < 9 && requestAnimationFrame(frame);
+    requestAnimationFrame(frame);
+    globalThis.seen = seen;
+  });
+  page.clock.runFor(160);
+  return page.evaluate(() => globalThis.seen);
+};
+const firstFrames = framesAfterAPause();
+expect(firstFrames).toHaveLength(9);
+for (let again = 0; again < 4; again++) expect(framesAfterAPause()).toEqual(firstFrames);
