@@ -38,7 +38,7 @@ function withStopwatch(program) {
 }
 
 export default async () => {
-  const programs = firstPrograms(process.env.RECORDING ?? own("../examples/game-maker/recording.json"));
+  const programs = firstPrograms(process.env.RECORDING ?? own("../examples/museum/recording.json"));
   const whole = await soloBuild(programs.map((program) => ({ program: withStopwatch(program) })));
   const timings = programs.map((program, n) => ({
     n,
