@@ -95,3 +95,22 @@ fn dead_controls_are_unverified_on_a_url() {
     server.wait().unwrap();
     run.exits(3).says("never probed on a bare URL");
 }
+
+/// The second pass and the knockout see the right count only if the first run's row is gone.
+#[test]
+fn postgresql_is_emptied_between_the_runs_of_a_check() {
+    let team = Team::with_site(COUNTER, "- { id: add, behavior: A POST adds a row. }");
+    let server = include_str!("server.py")
+        .replace("db.execute(\"select count(*) from rows\").fetchone()[0]", "sql('select count(*) from items')")
+        .replace("db.execute(\"insert into rows", "sql(\"insert into items");
+    let sql = "import subprocess\n\
+               sql = lambda text: int(subprocess.getoutput(f'psql -At $DATABASE_URL -c \"{text}\"').split()[-1])\n";
+    team.place.write("site/server.py", format!("{sql}{server}"));
+    let manifest = include_str!("../app/postgres.yaml").replace("node counter.mjs", "python3 server.py");
+    team.place.write("site/harness-app.yaml", manifest);
+    team.evaluator([graded(
+        r#"check("add", { act() { http.post("/"); }, assert() { expect(http.get("/").headers.rows).toBe("2"); } });"#,
+    )]);
+
+    assert_eq!(team.eval_site().exits(0).items(), "add:pass");
+}
