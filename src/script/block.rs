@@ -88,6 +88,11 @@ impl OpenBlock {
         self.first_line
     }
 
+    /// The file that it would change.
+    pub fn path(&self) -> Option<&str> {
+        (self.kind != Kind::Text && !self.name.is_empty()).then_some(&self.name)
+    }
+
     /// Takes line `number`, with its line break. Returns whether it ends the block.
     pub fn push(&mut self, line: &str, number: usize) -> bool {
         match directive(line) {

@@ -32,6 +32,18 @@ function sealStacks() {
   Reflect.deleteProperty(Error, "prepareStackTrace");
 }
 
+/**
+ * What each built-in mutator returns. Another method of the same name, such as `http.delete`, has something to say.
+ * @type {Record<string, (value: unknown) => boolean>}
+ */
+const IS_ECHO = {
+  push: (value) => typeof value === "number",
+  unshift: (value) => typeof value === "number",
+  set: (value) => value instanceof Map || value instanceof WeakMap,
+  add: (value) => value instanceof Set || value instanceof WeakSet,
+  delete: (value) => typeof value === "boolean",
+};
+
 /** @param {Native} native */
 export default function start(native) {
   const call = connect(native);
@@ -71,9 +83,10 @@ export default function start(native) {
       Object.defineProperties(hosted, Object.getOwnPropertyDescriptors(globals));
     },
     returned: () => returned,
-    /** @param {unknown} value */
-    printResult(value) {
-      const text = value === undefined ? "" : format(value);
+    /** @type {(value: unknown, mutator?: string) => void} */
+    printResult(value, mutator) {
+      if (value === undefined || (mutator && IS_ECHO[mutator](value))) return;
+      const text = format(value);
       if (text !== "") print(text);
     },
     runDueTimers: timers.runDue,

@@ -23,7 +23,7 @@ pub use block::{Block, Change};
 pub use edit::{EditError, apply_edit};
 pub use global::{Caller, Fault, Global};
 pub use meter::Limits;
-pub use outcome::{End, Failure, Lines, Outcome};
+pub use outcome::{End, Failure, Lines, Outcome, Unfinished};
 pub use program::{Flow, Program, Progress, Setup};
 pub use split::{Input, Piece, Splitter, blocks_after};
 pub use statement::Statement;

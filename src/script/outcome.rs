@@ -28,6 +28,15 @@ pub struct Failure {
     pub near: String,
 }
 
+/// A statement or block whose end never arrived.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unfinished {
+    /// Its first line.
+    pub line: usize,
+    /// The file of an `@file` or `@edit` block.
+    pub path: Option<String>,
+}
+
 /// Why a program ended.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", tag = "kind")]
@@ -44,8 +53,8 @@ pub enum End {
     Cancelled,
     /// Its text broke off.
     Cut {
-        /// The first line of the statement or block that was left unfinished, if there was one.
-        unfinished: Option<usize>,
+        /// What it broke off in, unless that was between statements.
+        unfinished: Option<Unfinished>,
     },
     /// The engine or a shim could not be set up. This is our fault.
     Broken {
@@ -95,7 +104,11 @@ impl Outcome {
             }
             End::Cancelled => vec![format!("Interrupted. {progress}")],
             End::Cut { unfinished: None } => vec![format!("The program was cut off. {progress}")],
-            End::Cut { unfinished: Some(line) } => {
+            End::Cut { unfinished: Some(Unfinished { line, path: Some(path) }) } => vec![format!(
+                "The program was cut off in the block for {path} at line {line}. Nothing of that block was written or \
+                 kept. {progress}"
+            )],
+            End::Cut { unfinished: Some(Unfinished { line, path: None }) } => {
                 vec![format!("The program was cut off in the statement or block at line {line}. {progress}")]
             }
             End::Broken { message } => vec![format!("The program could not start: {message}")],

@@ -97,10 +97,15 @@ impl Realm {
         self.step(|ctx| {
             let completion: Object = self.settle(ctx, evaluate(ctx, &statement.code, statement.lines.first)?)?.get()?;
             let returned: Option<Object> = self.kernel(ctx, "returned", ())?;
-            let result = returned.clone().or((statement.role == Role::Expression).then_some(completion));
-            if let Some(result) = result {
+            let printed = match (&returned, statement.role) {
+                (Some(returned), _) => Some((returned, None)),
+                (None, Role::Expression) => Some((&completion, None)),
+                (None, Role::Mutation(method)) => Some((&completion, Some(method))),
+                (None, Role::Binding | Role::Control) => None,
+            };
+            if let Some((result, mutator)) = printed {
                 let value = self.settle(ctx, result.get("value")?)?;
-                self.kernel::<()>(ctx, "printResult", (value,))?;
+                self.kernel::<()>(ctx, "printResult", (value, mutator))?;
             }
             self.kernel::<()>(ctx, "runDueTimers", ())?;
             self.run_jobs(ctx)?;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::block::{Block, Keyword, OpenBlock, directive};
-use super::outcome::Lines;
+use super::outcome::{Lines, Unfinished};
 use super::scan::{Event, MAX_DEPTH, Scanner};
 use super::statement::{Ending, Statement, read_statements};
 use super::syntax::{SyntaxError, count_lines, is_typescript, parse_program};
@@ -104,11 +104,13 @@ impl Splitter {
         self.pieces
     }
 
-    /// The line where an unfinished statement or block begins, if there is one.
-    pub fn unfinished(&self) -> Option<usize> {
+    /// The statement or block that has begun and is not complete, if there is one.
+    pub(super) fn unfinished(&self) -> Option<Unfinished> {
+        if let Some(block) = &self.block {
+            return Some(Unfinished { line: block.first_line(), path: block.path().map(str::to_owned) });
+        }
         let text = self.pending().trim_start();
-        let code = (!text.is_empty()).then(|| self.line_at(self.pending().len() - text.len()));
-        self.block.as_ref().map(OpenBlock::first_line).or(code)
+        (!text.is_empty()).then(|| Unfinished { line: self.line_at(self.pending().len() - text.len()), path: None })
     }
 
     fn pending(&self) -> &str {

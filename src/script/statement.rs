@@ -5,7 +5,7 @@
 //! - `import` becomes `require`.
 
 use oxc_ast::ast;
-use oxc_ast::ast::{Expression, ImportDeclarationSpecifier, Statement as Node};
+use oxc_ast::ast::{ChainElement, Expression, ImportDeclarationSpecifier, Statement as Node};
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::{GetSpan, Span};
 
@@ -16,6 +16,9 @@ use super::syntax::count_lines;
 const CHAIN_OPEN: &str = " __chain(()=>(";
 const ASYNC_CHAIN_OPEN: &str = " __chain(async()=>(";
 const CHAIN_CLOSE: &str = "/*__chain*/))";
+
+/// The methods of arrays, maps and sets that are called only for their effect. `kernel.js` knows what each returns.
+const MUTATORS: [&str; 5] = ["push", "unshift", "set", "add", "delete"];
 
 /// A top-level statement.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,6 +36,8 @@ pub struct Statement {
 pub enum Role {
     /// It is awaited and printed.
     Expression,
+    /// The same, unless it is what the built-in mutator of this name returns.
+    Mutation(&'static str),
     /// It is kept under a name, so a later statement may still handle it if it is a rejected promise.
     Binding,
     /// It has none.
@@ -80,11 +85,22 @@ fn role(node: &Node) -> Role {
     match node {
         Node::ExpressionStatement(statement) => match statement.expression.without_parentheses() {
             Expression::AssignmentExpression(_) | Expression::UpdateExpression(_) => Role::Binding,
+            Expression::UnaryExpression(unary) if unary.operator.is_delete() => Role::Control,
+            Expression::CallExpression(call) => call_role(call),
+            Expression::ChainExpression(chain) => match &chain.expression {
+                ChainElement::CallExpression(call) => call_role(call),
+                _ => Role::Expression,
+            },
             _ => Role::Expression,
         },
         Node::VariableDeclaration(_) => Role::Binding,
         _ => Role::Control,
     }
+}
+
+fn call_role(call: &ast::CallExpression) -> Role {
+    let method = call.callee.as_member_expression().and_then(ast::MemberExpression::static_property_name);
+    MUTATORS.into_iter().find(|&name| method == Some(name)).map_or(Role::Expression, Role::Mutation)
 }
 
 fn ending(node: &Node, text: &str) -> Ending {

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use harness::script::{End, Fault, Flow, Global, Input, Lines, Outcome, Program, Progress, Setup};
+use harness::script::{End, Fault, Flow, Global, Input, Lines, Outcome, Program, Progress, Setup, Unfinished};
 
 use super::{Log, assert_fails, failure, output, run};
 
@@ -37,6 +37,22 @@ fn bindings_last_and_expressions_are_printed() {
                   class K {}\nf()\nundefined\nquiet\n'text'\n;({ a: [1, 'x'], b: null })\nPromise.resolve(5)\n\
                   new Map([[1, 2]])";
     assert_eq!(output(source), "7\ntext\n{\"a\":[1,\"x\"],\"b\":null}\n5\nMap [[1,2]]\n");
+}
+
+#[test]
+fn a_change_to_a_collection_prints_nothing() {
+    let source = "const list = [], map = new Map(), set = new Set(), record = { a: 1, n: 0 };
+                  list.push(2); list.unshift(3); map.set('a', []).set('b', 1); map.get('a')?.push(1); map.delete('b');
+                  set.add(1); record.n++; delete record.a;
+                  [list, map, set, record]";
+    assert_eq!(output(source), "[[3,2],Map [[\"a\",[1]]],Set [1],{\"n\":1}]\n");
+}
+
+#[test]
+fn other_methods_are_printed_even_under_a_mutator_s_name() {
+    let source = "const http = { delete: () => ({ status: 204 }) }, sums = { add: async (a, b) => a + b };
+                  http.delete('/a'); sums.add(1, 2); [2, 1].sort(); [4].pop(); console.log([].push(0))";
+    assert_eq!(output(source), "{\"status\":204}\n3\n[1,2]\n4\n1\n");
 }
 
 #[test]
@@ -75,9 +91,27 @@ fn an_unfinished_statement_or_block_never_runs() {
         let log = Log::default();
         let mut program = Program::new(log.setup());
         program.feed(&format!("note('a');\n{tail}"));
-        assert_eq!(program.finish(Input::Cut).end, End::Cut { unfinished: Some(2) });
+        let end = program.finish(Input::Cut).end;
+        assert!(matches!(end, End::Cut { unfinished: Some(Unfinished { line: 2, .. }) }), "{tail}: {end:?}");
         assert_eq!(log.entries(), ["a"]);
     }
+}
+
+#[test]
+fn a_cut_in_a_block_names_the_file_that_was_not_written() {
+    let cut = |tail: &str| {
+        let mut program = Program::new(Log::default().setup());
+        program.feed(&format!("// @file a.txt\nA\n// @end\n{tail}"));
+        program.finish(Input::Cut).to_string()
+    };
+    for tail in ["// @file src/b.js\nlet b", "// @edit src/b.js <<X\nold\n// @with X\nne"] {
+        assert_eq!(
+            cut(tail),
+            "The program was cut off in the block for src/b.js at line 4. Nothing of that block was written or kept. \
+             Lines 1-3 ran; the rest did not run. Effects stay, variables do not: send only what is left."
+        );
+    }
+    assert!(cut("// @text b\nB").starts_with("The program was cut off in the statement or block at line 4."));
 }
 
 #[test]
