@@ -10,7 +10,7 @@ use std::fmt::Display;
 
 use tokio_util::sync::CancellationToken;
 
-pub use self::allowance::output_allowance;
+pub use self::allowance::{bill, pledge};
 pub use self::source::Source;
 use crate::domain::conversation::{Conversation, Opening, Stage, Talk};
 use crate::domain::event::Event;
@@ -18,6 +18,7 @@ use crate::domain::job::Role;
 use crate::domain::message::Part;
 use crate::domain::state::State;
 use crate::journal::Journal;
+use crate::llm::gateway::Tape;
 use crate::script::{self, Input};
 use crate::tool::Tool;
 
@@ -69,6 +70,7 @@ impl Agent<'_> {
     pub fn work(&self) -> Result<(), Pause> {
         self.recover()?;
         self.restore_memory();
+        self.connect_app()?;
         while !self.journal().state().step_done {
             if self.cancel.is_cancelled() {
                 return Err(Pause::Interrupted);
@@ -109,6 +111,20 @@ impl Agent<'_> {
         *self.tool.host.store() = store;
         let blocks = pending.map(|(program, line)| script::blocks_after(&program, line, Input::Cut));
         *self.tool.host.pending() = blocks.unwrap_or_default();
+    }
+
+    /// Has the app's own calls to a model recorded or, in a replay, answered as they were in the rest of this step.
+    /// A call need not fall in the same turn both times, so the turns' tapes are joined.
+    fn connect_app(&self) -> Result<(), Pause> {
+        match (self.tool.host.line(), self.source) {
+            (None, _) => {}
+            (Some(line), Source::Live(_)) => line.record(),
+            (Some(line), Source::Recorded(recording)) => {
+                let state = self.journal().state();
+                line.replay(Tape::read(recording.takes_left(&state).filter_map(|take| take.tape.as_deref()))?);
+            }
+        }
+        Ok(())
     }
 
     fn journal(&self) -> &Journal {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::rollover;
+use super::{allowance, rollover};
 use crate::domain::conversation::Conversation;
 use crate::domain::ledger::Bill;
 use crate::domain::message::{Block, Call, Reply};
@@ -28,7 +28,7 @@ impl Source {
 
     pub(super) fn bill(&self, usage: Usage) -> Bill {
         match self {
-            Self::Live(model) => Bill { usage, cost: model.facts().price.map(|price| price.cost(&usage)) },
+            Self::Live(model) => allowance::bill(model, usage),
             Self::Recorded(_) => Bill { usage, cost: Some(Usd(0.0)) },
         }
     }

@@ -8,17 +8,27 @@ use super::source::{self, Source};
 use super::{Agent, Cue, Pause, allowance};
 use crate::domain::conversation::{Stage, Talk, Turn, TurnEnd};
 use crate::domain::event::{Event, Live};
-use crate::domain::ledger::Spend;
+use crate::domain::ledger::Pledge;
 use crate::domain::message::{Message, Part, Reply};
 use crate::domain::money::Usage;
 use crate::domain::submission::{Handoff, Submission};
 use crate::journal::Spool;
+use crate::llm::gateway::Line;
 use crate::llm::{self, Completion, ErrorKind, Model, Request, Stop};
 use crate::script::{End, Fault, Flow, Input, Progress};
 use crate::tool::{self, Ran, Running};
 
 const CANCEL_POLL: Duration = Duration::from_millis(50);
 const ONE_CALL: &str = "This call did not run: only the first call of a reply does. Put all the work in one program.";
+
+/// A reply, whose program may have begun to run.
+struct Answer {
+    completion: Completion,
+    /// How many bytes of the program have been fed.
+    fed: usize,
+    /// Held until the reply's bill is in the journal.
+    pledge: Option<Arc<Pledge>>,
+}
 
 impl Agent<'_> {
     /// A request is sent again only while none of its reply has begun to run.
@@ -30,7 +40,7 @@ impl Agent<'_> {
             }
             let spool = self.journal().spool()?;
             let mut program = self.start_program(&spool);
-            let (completion, fed) = match self.source {
+            let Answer { completion, fed, pledge } = match self.source {
                 Source::Live(model) => self.ask(model, &spool, &mut program)?,
                 Source::Recorded(recording) => {
                     let state = self.journal().state();
@@ -40,12 +50,14 @@ impl Agent<'_> {
                             state.step_turns + 1
                         ))
                     };
-                    (source::replayed(recording.take(&state).ok_or_else(missing)?, state.turns), 0)
+                    let completion = source::replayed(recording.take(&state).ok_or_else(missing)?, state.turns);
+                    Answer { completion, fed: 0, pledge: None }
                 }
             };
             match &completion.stop {
                 Stop::Broken(error) if !program.started() && !completion.whole => {
                     self.write_off(completion.usage)?;
+                    drop(pledge);
                     if error.kind == ErrorKind::Overflow && self.read(|_, conversation| conversation.turns > 0) {
                         return Ok(self.journal().append(Event::Talk(Talk::Abandoned))?);
                     }
@@ -76,8 +88,7 @@ impl Agent<'_> {
         })
     }
 
-    /// Gives the reply, and how many bytes of its program have been fed.
-    fn ask(&self, model: &Model, spool: &Spool, program: &mut Running) -> Result<(Completion, usize), Pause> {
+    fn ask(&self, model: &Model, spool: &Spool, program: &mut Running) -> Result<Answer, Pause> {
         // A copy, since the app's own requests are journaled while we wait for the reply to begin.
         let (opening, messages, buffered, name) = self.read(|state, it| {
             (it.opening.clone(), it.messages.clone(), state.settings.buffered, state.job.name.clone())
@@ -91,12 +102,9 @@ impl Agent<'_> {
             max_output: 0,
             cache_key: &format!("{name}/{}/{}", self.role, self.read(|_, conversation| conversation.number)),
         };
-        let (price, prompt) = (model.facts().price, request.estimated_tokens());
-        request.max_output =
-            allowance::output_allowance(self.journal(), price.as_ref(), prompt).map_err(Pause::Because)?;
-        let most =
-            Usage { input: prompt, output: request.max_output.min(model.facts().max_output), ..Usage::default() };
-        *self.journal().pledged.lock() = self.source.bill(most).into();
+        let pledge =
+            allowance::pledge(self.journal(), model, request.estimated_tokens(), u64::MAX).map_err(Pause::Because)?;
+        request.max_output = pledge.max_output;
         let spool = spool.clone();
         // A delta that cannot be spooled makes the next statement's mark fail too, which is where it matters.
         let tap = move |delta: &llm::Delta| drop(spool.write(&Record::Delta(delta.clone())));
@@ -105,10 +113,10 @@ impl Agent<'_> {
         while let Some(text) = stream.next().filter(|_| !buffered) {
             fed += text.len();
             if program.feed(&text) == Flow::Stop {
-                return Ok((stream.cut(), fed));
+                return Ok(Answer { completion: stream.cut(), fed, pledge: Some(pledge) });
             }
         }
-        Ok((stream.finish(), fed))
+        Ok(Answer { completion: stream.finish(), fed, pledge: Some(pledge) })
     }
 
     pub(super) fn write_off(&self, usage: Usage) -> Result<(), Pause> {
@@ -116,7 +124,6 @@ impl Agent<'_> {
         if usage.total() > 0 {
             self.journal().append(Event::Wasted(self.source.bill(usage)))?;
         }
-        *self.journal().pledged.lock() = Spend::default();
         Ok(())
     }
 
@@ -164,10 +171,19 @@ impl Agent<'_> {
             end,
             store: store.filter(|store| self.read(|_, conversation| conversation.store.as_ref() != Some(store))),
             pending_after: outcome.pending.first().map(|block| block.lines.first - 1),
+            tape: self.app_replies()?,
             submission,
             reply,
         })?;
         trouble.map_or(Ok(()), |trouble| Err(Pause::Because(trouble)))
+    }
+
+    /// The replies that the app has had from a model since the last turn.
+    fn app_replies(&self) -> Result<Option<String>, Pause> {
+        Ok(match self.source {
+            Source::Live(_) => self.tool.host.line().map(Line::take_recorded).unwrap_or_default().write()?,
+            Source::Recorded(recording) => recording.take(&self.journal().state()).and_then(|take| take.tape.clone()),
+        })
     }
 
     /// Prose is a summary where one was asked for. Anywhere else it ends nothing.
@@ -186,7 +202,6 @@ impl Agent<'_> {
 
     pub(super) fn store(&self, turn: Turn) -> Result<(), Pause> {
         self.journal().append(Event::Talk(Talk::Turn(Box::new(turn))))?;
-        *self.journal().pledged.lock() = Spend::default();
         self.journal().clear_spool();
         Ok(())
     }

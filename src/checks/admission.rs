@@ -18,6 +18,12 @@ pub(super) struct Judgment {
     pub picture: Option<Vec<u8>>,
 }
 
+impl Judgment {
+    pub fn held() -> Self {
+        Self { ruling: Ruling::Held, message: String::new(), picture: None }
+    }
+}
+
 /// Tries a check. The replies that the app gets from a model on the first run are kept in it.
 pub(super) fn admit(rig: &Rig, check: &mut Check) -> Result<Judgment, Trouble> {
     // On a server that cannot be reset, the real run would leave its effect for the knockout to find.

@@ -71,6 +71,23 @@ impl Examiner {
         Ok(attempts)
     }
 
+    /// Replays the checks of these items, and records what that shows.
+    ///
+    /// One that has just held on these very files, when the generator ran it, is not run again. That is not so once it
+    /// has faltered, or a generator could get a flaky check through by trying until it passes.
+    pub fn guard(&self, items: &[ItemId]) -> Result<(), Trouble> {
+        let mut to_run = Vec::new();
+        for item in items {
+            let slot = self.journal.state().book.slots.get(item).cloned().unwrap_or_default();
+            let is_trusted = !slot.flaky && !self.rig.shared.faltered.lock().contains(item);
+            match slot.current().filter(|check| is_trusted && self.rig.held.lock().contains(&check.source)) {
+                Some(check) => self.record(&self.attempt(check, Judgment::held())?)?,
+                None => to_run.push(item.clone()),
+            }
+        }
+        self.replay(&to_run)?.iter().try_for_each(|attempt| self.record(attempt))
+    }
+
     /// Runs the saved checks of these items in parallel. One that has never passed is tried for admission.
     pub fn replay(&self, items: &[ItemId]) -> Result<Vec<Attempt>, Trouble> {
         let slots: Vec<Slot> =
@@ -82,7 +99,12 @@ impl Examiner {
                 let why = slot.standing.as_ref().map(|_| "it found a fault that the earlier check missed".to_owned());
                 return self.admit(check.clone(), why).map(Some);
             }
-            self.attempt(check, replay::replay(&self.rig, check, slot.flaky)?).map(Some)
+            let judgment = replay::replay(&self.rig, check, slot.flaky)?;
+            match judgment.ruling {
+                Ruling::Held => self.rig.held.lock().insert(check.source.clone()),
+                _ => self.rig.shared.faltered.lock().insert(check.item.clone()),
+            };
+            self.attempt(check, judgment).map(Some)
         })?;
         let mut attempts: Vec<_> =
             slots.iter().zip(attempts).filter_map(|(slot, attempt)| Some((slot, attempt?))).collect();
@@ -124,13 +146,14 @@ impl Examiner {
             _ => {}
         }
         let source = source::compose(id, steps, &book.fixtures);
-        let slot = book.slots.get(id).filter(|_| state.step.is_some() && !has_reason);
+        let slot = book.slots.get(id).filter(|_| state.step.is_some());
         let is_same = slot.and_then(Slot::current).is_some_and(|check| check.source == source);
         match slot.and_then(|slot| Some((slot.needs_reason(), slot.latest.as_ref()?))) {
-            Some((_, latest)) if is_same => {
+            // No reason undoes a failure of the very same check: that would be trying until it passes.
+            Some((_, latest)) if is_same && (!has_reason || latest.ruling.outcome() == Outcome::Fail) => {
                 Err(Refusal { outcome: latest.ruling.outcome(), message: latest.message.clone() })
             }
-            Some((true, latest)) => Err(Refusal {
+            Some((true, latest)) if !has_reason => Err(Refusal {
                 outcome: latest.ruling.outcome(),
                 message: "not run: it replaces a check that did not pass on this commit, so it needs `why`".into(),
             }),

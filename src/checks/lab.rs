@@ -1,6 +1,6 @@
 //! Keeps built copies of an app, and hands out hosts on them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -51,6 +51,8 @@ pub(super) struct Shared {
     pub supplies: Supplies,
     pub excused: Mutex<Vec<String>>,
     pub cancel: Mutex<CancellationToken>,
+    /// The items whose checks have not held in some replay, on any version.
+    pub faltered: Mutex<HashSet<ItemId>>,
 }
 
 /// The built copies: one of the version under test, and one of an earlier version.
@@ -103,7 +105,7 @@ impl Lab {
     /// A lab with nothing built yet.
     pub fn new(supplies: Supplies) -> Arc<Self> {
         let cancel = Mutex::new(supplies.machine.cancel.clone());
-        let shared = Arc::new(Shared { supplies, excused: Mutex::default(), cancel });
+        let shared = Arc::new(Shared { supplies, excused: Mutex::default(), cancel, faltered: Mutex::default() });
         Arc::new(Self { shared, current: Mutex::default(), earlier: Mutex::default(), snapshots: Mutex::default() })
     }
 

@@ -28,5 +28,5 @@ pub(super) fn replay(rig: &Rig, check: &Check, is_flaky: bool) -> Result<Judgmen
             _ => judgment(Ruling::Flaky, format!("it both passed and failed on this commit: {message}"), again.picture),
         };
     }
-    judgment(Ruling::Held, String::new(), None)
+    Ok(Judgment::held())
 }

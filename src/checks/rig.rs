@@ -1,5 +1,6 @@
 //! One built version of an app, and the workers that run on it: each with its own services, data and browser storage.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use super::lab::Shared;
 use crate::app::{App, Stage};
 use crate::domain::job::Role;
 use crate::host::{Host, Outfit};
-use crate::llm::gateway::Line;
+use crate::llm::gateway::{Line, Tape};
 use crate::sandbox::Sandbox;
 
 /// Where a rig's apps come from.
@@ -28,6 +29,8 @@ pub struct Rig {
     source: PathBuf,
     pool: Mutex<Pool>,
     freed: Condvar,
+    /// The sources of the checks that have held in a replay on this version.
+    pub(super) held: Mutex<HashSet<String>>,
 }
 
 #[derive(Default)]
@@ -38,7 +41,14 @@ struct Pool {
 
 impl Rig {
     pub(super) fn new(shared: &Arc<Shared>, site: Site, source: PathBuf) -> Arc<Self> {
-        Arc::new(Self { shared: Arc::clone(shared), site, source, pool: Mutex::default(), freed: Condvar::new() })
+        Arc::new(Self {
+            shared: Arc::clone(shared),
+            site,
+            source,
+            pool: Mutex::default(),
+            freed: Condvar::new(),
+            held: Mutex::default(),
+        })
     }
 
     /// A host of its own for an agent. Nothing that it does reaches the workers' copies.
@@ -68,10 +78,14 @@ impl Rig {
         let idle = pool.idle.pop();
         drop(pool);
 
-        let host = idle.map_or_else(|| self.host(Role::Evaluator, |_| None), Ok);
+        let hire = || {
+            let host = self.host(Role::Evaluator, |_| None)?;
+            host.line().inspect(|line| line.replay(Tape::default()));
+            Ok(host)
+        };
+        let host = idle.map_or_else(hire, Ok);
         let result = host.clone().and_then(|host| {
             host.set_cancel(self.shared.cancel.lock().clone());
-            host.cut_line();
             work(&host)
         });
 

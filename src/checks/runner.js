@@ -27,7 +27,13 @@ export default (call) => {
       if (typeof args[0] === "function") return void fixtures.set(name, args[0]);
       const steps = fixtures.get(name);
       if (!steps) throw new Error(`there is no fixture "${name}"; save it first, and write its name as a plain string`);
-      return steps(...args);
+      try {
+        return steps(...args);
+      } catch (error) {
+        // What the app got wrong is best told by the call, which has the values. A slip in the code is where it is.
+        if (error instanceof Error && error.name === "Error") error.stack = new Error().stack;
+        throw error;
+      }
     },
 
     /** @type {(item: string, steps: Steps) => Promise<void>} */

@@ -13,6 +13,7 @@ use crate::browser::{Incident, Mark, Options, Shot, Start};
 use crate::domain::check::Check;
 use crate::host::Host;
 use crate::host::watch::{Miss, Omit, Phase, Trace, Watch};
+use crate::llm::gateway::Tape;
 use crate::script::{self, End, Fault, Global, Limits, Program};
 
 /// The longest that one run may take.
@@ -142,9 +143,7 @@ fn run(
     let is_recording = variant == Variant::First && tape.is_none();
     match host.line() {
         Some(line) if is_recording => line.record(),
-        Some(line) => {
-            line.replay(tape.map_or(Ok(Default::default()), |json| serde_json::from_str(json)).map_err(Trouble::ours)?)
-        }
+        Some(line) => line.replay(Tape::read(tape.map(String::as_str)).map_err(Trouble::ours)?),
         None => {}
     }
 
@@ -160,7 +159,6 @@ fn run(
     let trace = std::mem::take(&mut *host.watch()).trace().clone();
     let aftermath = host.aftermath();
     let playback = host.line().map(|line| line.eject(&host.cancel()));
-    host.cut_line();
 
     let error = match (outcome.end, aftermath.trouble) {
         (_, Some(cause)) | (End::Broken { message: cause }, _) => return Err(Trouble::Ours(cause)),
@@ -188,9 +186,7 @@ fn run(
         *message = format!("{message}\n{}", lines.join("\n")).trim().into();
     }
     let (has_act, has_control) = shape.unwrap_or_default();
-    let new_tape = playback.map(|playback| playback.tape).filter(|tape| !tape.is_empty());
-    let tape =
-        new_tape.map(|tape| serde_json::to_string_pretty(&tape)).transpose().map_err(Trouble::ours)?.or(tape.cloned());
+    let tape = playback.unwrap_or_default().tape.write().map_err(Trouble::ours)?.or(tape.cloned());
     let mut session = host.session()?;
     let picture =
         (variant.gathers_evidence() && session.is_open()).then(|| session.screenshot(Shot::Window).ok()).flatten();

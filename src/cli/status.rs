@@ -55,7 +55,7 @@ pub fn run(args: Args) -> Result<Exit, Error> {
     Ok(Exit::Passed)
 }
 
-fn read(dir: &Path) -> Result<Listed, journal::Error> {
+pub(super) fn read(dir: &Path) -> Result<Listed, journal::Error> {
     let state = journal::read(dir, |_, _| ())?;
     // `harness open` holds a run too, to book what its app spends.
     let running = state.ending.is_none() && journal::is_running(dir);

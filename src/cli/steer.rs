@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::process::print;
-use super::{Error, Exit};
+use super::{Error, Exit, status};
 use crate::domain::event::Status;
 use crate::{journal, ui};
 
@@ -21,9 +21,9 @@ pub fn run(Args { run_dir, text }: Args) -> Result<Exit, Error> {
     if text.trim().is_empty() || text.len() > MAX_BYTES {
         return Err(Error::usage("the message must hold from 1 to 20,000 bytes"));
     }
-    let (status, dir) = (journal::read(&run_dir, |_, _| ())?.ending.map(|ending| ending.status), ui::quote(&run_dir));
-    let when = match status {
-        None if journal::is_running(&run_dir) => "at its next turn".into(),
+    let (run, dir) = (status::read(&run_dir)?, ui::quote(&run_dir));
+    let when = match run.state.ending.map(|ending| ending.status) {
+        _ if run.running => "at its next turn".into(),
         None | Some(Status::Paused) => format!("after `harness resume {dir}`"),
         Some(Status::Failed) => format!("if you reopen the run with `harness resume {dir} --max-rounds N`"),
         Some(_) => {

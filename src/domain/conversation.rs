@@ -43,6 +43,9 @@ pub struct Turn {
     /// The line after which the program's blocks were left for `fs.applyPending()`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pending_after: Option<usize>,
+    /// The replies that the app itself got from a model meanwhile, for a replay.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tape: Option<String>,
     /// What it submitted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub submission: Option<Submission>,
@@ -58,6 +61,7 @@ impl Turn {
             end,
             store: None,
             pending_after: None,
+            tape: None,
             submission: None,
         }
     }

@@ -34,6 +34,15 @@ pub struct Spend {
     pub time: Duration,
 }
 
+/// What is set aside for a request that is under way, and so in no event yet. Dropping it frees that.
+#[derive(Debug)]
+pub struct Pledge {
+    /// The longest reply that it pays for.
+    pub max_output: u64,
+    /// The most that the request can cost.
+    pub most: Spend,
+}
+
 /// The spend of a run.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ledger {

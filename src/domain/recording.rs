@@ -49,6 +49,9 @@ pub struct Take {
     pub cut: bool,
     /// Its tokens.
     pub usage: Usage,
+    /// The replies that the app itself got while its program ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tape: Option<String>,
 }
 
 /// A verdict, without the words that vary from run to run.
@@ -87,6 +90,7 @@ impl Recording {
                     program: turn.reply.calls().next().map(|call| call.program.clone()),
                     cut: turn.end == TurnEnd::Interrupted,
                     usage: turn.bill.usage,
+                    tape: turn.tape.clone(),
                 });
             }
             (Event::Noted(Note::Attempt(attempt)), _) => {
@@ -100,7 +104,13 @@ impl Recording {
 
     /// The reply for the next turn of the step at work.
     pub fn take(&self, state: &State) -> Option<&Take> {
-        self.takes.iter().filter(|take| Some(take.step) == state.step).nth(state.step_turns as usize)
+        self.takes_left(state).next()
+    }
+
+    /// The replies for that turn and for the rest of the step.
+    pub fn takes_left(&self, state: &State) -> impl Iterator<Item = &Take> + use<'_> {
+        let step = state.step;
+        self.takes.iter().filter(move |take| Some(take.step) == step).skip(state.step_turns as usize)
     }
 
     /// The endpoint is left out, since a recording is made to be passed on.

@@ -210,11 +210,6 @@ impl Host {
         self.line.as_ref()
     }
 
-    /// From now on the app's calls to a model get no reply, and so cost nothing.
-    pub fn cut_line(&self) {
-        self.line.iter().for_each(|line| line.replay(Default::default()));
-    }
-
     /// The app's files.
     pub fn files(&self) -> &Files {
         &self.files
@@ -269,13 +264,11 @@ impl Host {
         self.watch().admit(effect, call)
     }
 
-    /// Adds a picture to the program's result.
-    pub fn attach(&self, picture: Vec<u8>) -> Result<(), Fault> {
+    /// Adds a picture to the program's result, or gives the words for why there is no room.
+    pub fn attach(&self, picture: Vec<u8>) -> Result<(), String> {
         let mut pictures = self.pictures.lock();
         if pictures.len() == MAX_PICTURES {
-            return Err(Fault::Throw(format!(
-                "one program can take {MAX_PICTURES} screenshots; take the rest in the next"
-            )));
+            return Err(format!("This screenshot is left out: one program can attach {MAX_PICTURES}."));
         }
         pictures.push(picture);
         Ok(())

@@ -8,6 +8,7 @@ mod spool;
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Weak};
 
 use jiff::Timestamp;
 use parking_lot::{Mutex, RecursiveRwLock, RecursiveRwLockReadGuard};
@@ -21,7 +22,7 @@ pub use self::log::read;
 pub use self::spool::Spool;
 use crate::domain::event::{Entry, Event, FORMAT, Live};
 use crate::domain::job::{Job, Settings};
-use crate::domain::ledger::Spend;
+use crate::domain::ledger::{Pledge, Spend};
 use crate::domain::state::State;
 
 /// Why a journal could not be read or written.
@@ -107,8 +108,7 @@ pub struct Journal {
     log: Mutex<Option<Log>>,
     state: RecursiveRwLock<State>,
     watchers: Vec<Watcher>,
-    /// The most that the request in flight can cost. It is in no event until its program has ended.
-    pub pledged: Mutex<Spend>,
+    pledges: Mutex<Vec<Weak<Pledge>>>,
     _lock: Option<Lock>,
 }
 
@@ -145,7 +145,7 @@ impl Journal {
             log: Mutex::new(log),
             state: RecursiveRwLock::new(state),
             watchers: Vec::new(),
-            pledged: Mutex::default(),
+            pledges: Mutex::default(),
             _lock,
         }
     }
@@ -178,6 +178,18 @@ impl Journal {
         self.state.write().apply(entry.clone());
         self.signal(Signal::Stored(&entry.event));
         Ok(())
+    }
+
+    /// Sets money aside. `size` is given all that is spent or pledged so far, and no other pledge is made meanwhile.
+    /// Append the request's bill before dropping its pledge.
+    pub fn pledge<E>(&self, size: impl FnOnce(Spend) -> Result<Pledge, E>) -> Result<Arc<Pledge>, E> {
+        let mut pledges = self.pledges.lock();
+        pledges.retain(|pledge| pledge.strong_count() > 0);
+        let mut bound: Spend = pledges.iter().filter_map(Weak::upgrade).map(|pledge| pledge.most).sum();
+        bound += self.state().ledger.total;
+        let pledge = Arc::new(size(bound)?);
+        pledges.push(Arc::downgrade(&pledge));
+        Ok(pledge)
     }
 
     /// Tells the watchers something that is not stored.

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use crate::agent::{self, Pause, Source};
 use crate::domain::event::Event;
 use crate::domain::job::Role;
-use crate::domain::ledger::Bill;
 use crate::domain::state::State;
 use crate::host::Machine;
 use crate::journal::Journal;
@@ -35,16 +34,10 @@ pub fn open_gateway(
     }
     let (reader, writer) = (Arc::downgrade(journal), Arc::downgrade(journal));
     let account = Account {
-        allowance: Box::new(move |model, prompt_tokens| {
-            let room = |journal: Arc<Journal>| {
-                agent::output_allowance(&journal, model.facts().price.as_ref(), prompt_tokens).ok()
-            };
-            reader.upgrade().and_then(room).unwrap_or(0)
-        }),
+        pledge: Box::new(move |model, prompt, wanted| agent::pledge(&*reader.upgrade()?, model, prompt, wanted).ok()),
         spend: Box::new(move |model, usage| {
-            let bill = Bill { usage, cost: model.facts().price.map(|price| price.cost(&usage)) };
             // A journal that cannot take this fails the run's own next append too, which pauses it.
-            writer.upgrade().map(|journal| journal.append(Event::AppSpent(bill)));
+            writer.upgrade().map(|journal| journal.append(Event::AppSpent(agent::bill(model, usage))));
         }),
     };
     Ok(Some(Gateway::start(models, account)?))

@@ -53,8 +53,7 @@ impl Run {
             self.excuse(found.errors)?;
         }
         if found.observations.is_some() && (found.gates.is_empty() || mode == Mode::Eval) {
-            let examiner = Examiner::new(&self.journal, &self.lab, &subject)?;
-            examiner.replay(&unreplayed)?.iter().try_for_each(|attempt| examiner.record(attempt))?;
+            Examiner::new(&self.journal, &self.lab, &subject)?.guard(&unreplayed)?;
         }
         let pictures = found.pictures.iter().map(|bytes| self.journal.blobs().put(bytes)).collect::<Result<_, _>>()?;
         let inspection =

@@ -158,7 +158,7 @@ impl Page {
                         screenshot.cut
                     ));
                 }
-                self.host.attach(screenshot.jpeg).map_err(Failure::Host)?;
+                self.host.attach(screenshot.jpeg).unwrap_or_else(|notice| caller.print(&notice));
             }
         }
         Ok(())

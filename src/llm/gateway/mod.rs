@@ -121,7 +121,12 @@ impl Line {
         self.deck.replay(tape);
     }
 
-    /// Takes the tape out, once the replies that are still being recorded have ended.
+    /// Takes the replies that have been recorded whole so far, and goes on recording.
+    pub fn take_recorded(&self) -> Tape {
+        self.deck.take_recorded()
+    }
+
+    /// Takes the tape out, once the replies that are still being recorded have ended. Later calls get no reply.
     pub fn eject(&self, cancel: &CancellationToken) -> Playback {
         self.gateway.runtime.block_on(self.deck.eject(cancel))
     }

@@ -78,9 +78,9 @@ impl Relay {
         }
         let (model, protocol, streams) = (&meter.models[index], call.protocol, call.streams);
         let hides_usage = protocol == Protocol::Chat && !call.wants_usage();
-        let body = call.into_body(model, ticket.max_output());
+        let body = call.into_body(model, ticket.max_output);
         // A reply that is not streamed can be lost unseen, and then only its limit is known.
-        let output = if streams { 0 } else { ticket.max_output() };
+        let output = if streams { 0 } else { ticket.max_output };
         ticket.usage = Usage { input: prompt, output, estimated: true, ..Usage::default() };
         let response = self.open(&model.endpoint, protocol, body).await.map_err(|error| {
             if !matches!(error.kind, ErrorKind::Stalled | ErrorKind::Dropped) {
@@ -197,7 +197,7 @@ impl Tally {
             self.has_last |= is_last;
         }
         let known = self.counts.usage(false).unwrap_or(self.ticket.usage);
-        self.ticket.usage = Usage { output: output.min(self.ticket.max_output()).max(known.output), ..known };
+        self.ticket.usage = Usage { output: output.min(self.ticket.max_output).max(known.output), ..known };
     }
 
     fn settle(mut self) {

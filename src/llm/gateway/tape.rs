@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
+use tokio::sync::oneshot::error::TryRecvError;
 use tokio_util::sync::CancellationToken;
 
 use super::admission::Call;
@@ -19,6 +20,17 @@ pub struct Tape {
 }
 
 impl Tape {
+    /// Joins stored tapes into one.
+    pub fn read<'a>(stored: impl IntoIterator<Item = &'a str>) -> serde_json::Result<Self> {
+        let tapes: Vec<Self> = stored.into_iter().map(serde_json::from_str).collect::<Result<_, _>>()?;
+        Ok(Self { entries: tapes.into_iter().flat_map(|tape| tape.entries).collect() })
+    }
+
+    /// The text to store, unless the app made no call.
+    pub fn write(&self) -> serde_json::Result<Option<String>> {
+        (!self.is_empty()).then(|| serde_json::to_string_pretty(self)).transpose()
+    }
+
     /// Whether the app made no call.
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
@@ -55,7 +67,7 @@ pub(super) enum Cue {
 enum Mode {
     #[default]
     Live,
-    Record(Vec<(Protocol, bool, oneshot::Receiver<Answer>)>),
+    Record(VecDeque<(Protocol, bool, oneshot::Receiver<Answer>)>),
     Replay {
         left: VecDeque<Entry>,
         missed: bool,
@@ -71,7 +83,7 @@ pub(super) struct Deck {
 
 impl Deck {
     pub fn record(&self) {
-        *self.mode.lock() = Mode::Record(Vec::new());
+        *self.mode.lock() = Mode::Record(VecDeque::new());
     }
 
     pub fn replay(&self, tape: Tape) {
@@ -83,7 +95,7 @@ impl Deck {
             Mode::Live => Cue::Live(None),
             Mode::Record(calls) => {
                 let (track, answer) = oneshot::channel();
-                calls.push((call.protocol, call.streams, answer));
+                calls.push_back((call.protocol, call.streams, answer));
                 Cue::Live(Some(track))
             }
             Mode::Replay { left, missed } => {
@@ -94,8 +106,22 @@ impl Deck {
         }
     }
 
+    pub fn take_recorded(&self) -> Tape {
+        let mut tape = Tape::default();
+        let Mode::Record(calls) = &mut *self.mode.lock() else { return tape };
+        while let Some((api, stream, answer)) = calls.front_mut() {
+            match answer.try_recv() {
+                Ok(answer) => tape.entries.push(Entry { api: *api, stream: *stream, answer }),
+                Err(TryRecvError::Closed) => {}
+                Err(TryRecvError::Empty) => break,
+            }
+            calls.pop_front();
+        }
+        tape
+    }
+
     pub async fn eject(&self, cancel: &CancellationToken) -> Playback {
-        let mode = std::mem::take(&mut *self.mode.lock());
+        let mode = std::mem::replace(&mut *self.mode.lock(), Mode::Replay { left: VecDeque::new(), missed: false });
         let mut playback = Playback::default();
         match mode {
             Mode::Live => {}

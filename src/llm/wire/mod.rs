@@ -12,7 +12,6 @@ use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use self::assembly::Assembly;
-pub(super) use self::responses::MIN_OUTPUT;
 pub(super) use self::transport::{Events, open};
 pub(super) use self::usage::Counts;
 use super::arguments::PARAMETER;

@@ -13,7 +13,7 @@ use crate::llm::request::{Piece, Turn};
 use crate::llm::{Delta, Effort, Error, Stop};
 
 /// The API refuses a lower limit.
-pub(in crate::llm) const MIN_OUTPUT: u64 = 16;
+const MIN_OUTPUT: u64 = 16;
 const MAX_CACHE_KEY_BYTES: usize = 64;
 
 #[derive(Serialize)]

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 use std::process::Command;
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, Mutex, Weak, mpsc};
 use std::thread;
 
+use harness::domain::ledger::Pledge;
 use harness::domain::money::Usage;
 use harness::llm::gateway::{Account, Gateway, Line, Tape};
 use serde_json::{Value, json};
@@ -26,9 +27,16 @@ impl Run {
     fn new(spec: &str, budget: u64) -> Self {
         let Conversation { server, model, .. } = Conversation::new(spec);
         let (left, (book, booked)) = (Arc::new(Mutex::new(budget)), mpsc::channel());
-        let seen = left.clone();
+        let (seen, pledges) = (left.clone(), Mutex::new(Vec::<Weak<Pledge>>::new()));
         let account = Account {
-            allowance: Box::new(move |_, _| *seen.lock().unwrap()),
+            pledge: Box::new(move |_, _, wanted| {
+                let mut pledges = pledges.lock().unwrap();
+                let bound: u64 = pledges.iter().filter_map(Weak::upgrade).map(|pledge| pledge.max_output).sum();
+                let room = seen.lock().unwrap().checked_sub(bound).filter(|room| *room > 0)?;
+                let pledge = Arc::new(Pledge { max_output: room.min(wanted), most: Default::default() });
+                pledges.push(Arc::downgrade(&pledge));
+                Some(pledge)
+            }),
             spend: Box::new(move |_, usage| {
                 let mut left = left.lock().unwrap();
                 *left = left.saturating_sub(usage.output);

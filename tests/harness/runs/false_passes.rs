@@ -110,6 +110,23 @@ fn an_uncaught_error_fails_a_check_whose_assertions_hold() {
 }
 
 #[test]
+fn no_reason_lets_a_failed_check_be_tried_again_unchanged() {
+    let wrong = format!("check('add', {{ {CLICK}, assert() {{ {} }} }});\n", IS_ONE.replace("\"1\"", "\"7\""));
+    let (team, run) =
+        evaluate(COUNTER, ADD, &format!("{wrong}{}", wrong.replace("'add', {", "'add', { why: 'Bad luck.',")));
+    run.exits(1);
+    assert_eq!(team.place.read("run/.harness/events.jsonl").matches(r#""ruling":"failed""#).count(), 1);
+}
+
+#[test]
+fn a_failure_in_a_fixture_is_told_by_the_call_that_has_the_values() {
+    let shows = "fixture('shows', (text) => expect(page.getByRole('status')).toHaveText(text, { timeout: 100 }));";
+    let check =
+        format!("check('add', {{ {CLICK}, assert() {{\nfixture('shows', '1');\nfixture('shows', '7');\n}} }});");
+    evaluate(COUNTER, ADD, &format!("{shows}\n{check}")).1.exits(1).says("at fixture('shows', '7')");
+}
+
+#[test]
 fn a_failed_check_is_replaced_only_with_a_reason() {
     let wrong = format!("check('add', {{ {CLICK}, assert() {{ {} }} }});\n", IS_ONE.replace("\"1\"", "\"7\""));
     evaluate(COUNTER, ADD, &format!("{wrong}{CHECK_ADD}")).1.exits(1);

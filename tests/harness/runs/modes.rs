@@ -103,8 +103,8 @@ fn from_delivers_a_branch_excuses_old_errors_and_leaves_the_working_tree_alone()
     team.place.run(["check", "run"]).exits(0);
 }
 
-#[test]
-fn an_ai_feature_calls_a_tool_through_the_gateway_and_its_check_replays_with_no_model() {
+/// A team with an app in `repo` whose assistant adds to a count.
+fn with_assistant() -> Team {
     let team = Team::new();
     let bundle = team.place.path("repo/server.mjs");
     let tests = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests");
@@ -115,10 +115,39 @@ fn an_ai_feature_calls_a_tool_through_the_gateway_and_its_check_replays_with_no_
     team.git("repo", &["init", "--quiet"]);
     team.git("repo", &["add", "."]);
     team.git("repo", &["commit", "--quiet", "--message=Start"]);
-    team.planner([plan(1)]).generator([propose(&["add"]), "submit({ summary: 'Built.' })".into()]);
+    team
+}
+
+fn assist(team: &Team) {
     team.server.queue("generator", Reply::raw(r#"{"amount":3}"#)).queue("generator", Reply::prose("I added three."));
-    let check = r#"check("add", { act() { http.post("/"); }, assert() { expect(http.get("/").text).toContain("Count: 3"); } });"#;
-    team.evaluator([AGREE.into(), graded(&format!("{check}\nhttp.get('/').text"))]);
+}
+
+const CHECK_ASSISTANT: &str =
+    r#"check("add", { act() { http.post("/"); }, assert() { expect(http.get("/").text).toContain("Count: 3"); } });"#;
+
+#[test]
+fn a_run_whose_agents_tried_the_ai_feature_replays_with_no_model() {
+    let (team, try_it) = (with_assistant(), "expect(http.post('/').text).toContain('Count: 3');");
+    team.planner([plan(1)]).generator([propose(&["add"]), format!("{try_it}\nsubmit({{ summary: 'Built.' }})")]);
+    (0..3).for_each(|_| assist(&team));
+    team.evaluator([
+        AGREE.into(),
+        format!("{try_it}\nstore.tried = true;"),
+        graded(&format!("if (!store.tried) return;\n{CHECK_ASSISTANT}")),
+    ]);
+    team.build(&["--from=repo"]).exits(0);
+    team.server.assert_done();
+
+    team.place.run(["build", "--replay=run", "--from=repo", "--dir=again"]).exits(0);
+    team.place.run(["build", "--replay=again", "--from=repo"]).exits(0);
+}
+
+#[test]
+fn an_ai_feature_calls_a_tool_through_the_gateway_and_its_check_replays_with_no_model() {
+    let team = with_assistant();
+    team.planner([plan(1)]).generator([propose(&["add"]), "submit({ summary: 'Built.' })".into()]);
+    assist(&team);
+    team.evaluator([AGREE.into(), graded(&format!("{CHECK_ASSISTANT}\nhttp.get('/').text"))]);
     let mut build = team.build_command(&["--from=repo"]);
 
     let run = crate::binary::finish(build.env("HARNESS_API_KEY", "the-real-key"), "").exits(0);

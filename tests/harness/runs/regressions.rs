@@ -49,6 +49,11 @@ fn only_an_agreed_contract_retires_a_check() {
 
 /// A second sprint whose check of Add asks a server of the test's own whether to pass.
 fn with_weather(answers: &'static [bool], last_evaluation: &str) -> (Team, Finished) {
+    with_generator(answers, "", last_evaluation)
+}
+
+/// The same, with a generator that does something more before it hands over.
+fn with_generator(answers: &'static [bool], last_touch: &str, last_evaluation: &str) -> (Team, Finished) {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let port = listener.local_addr().unwrap().port();
     std::thread::spawn(move || {
@@ -68,7 +73,7 @@ fn with_weather(answers: &'static [bool], last_evaluation: &str) -> (Team, Finis
         propose(&["add"]),
         hand_over(COUNTER),
         propose(&["reset"]),
-        hand_over(&format!("{COUNTER}\n")),
+        format!("{}{last_touch}\nsubmit({{ summary: 'Built.' }})", write(&format!("{COUNTER}\n"))),
     ]);
     team.evaluator([
         AGREE.into(),
@@ -96,6 +101,23 @@ fn a_check_that_now_fails_on_its_last_good_commit_too_is_unverified() {
     let (team, run) = with_weather(&[true, true, true, false, false, false], "");
     assert_eq!(run.exits(3).items(), "add:unverified reset:pass");
     has(&team.told("evaluator", 3), "fails on its last good commit too");
+}
+
+#[test]
+fn a_check_that_held_for_the_generator_is_not_run_again_on_the_same_files() {
+    let (_, run) = with_generator(&[true, true, true, true, false, false], "checks.run();", "");
+    run.exits(0);
+    let (_, run) =
+        with_generator(&[true, true, true, true, false, false, false], "checks.run(); fs.write('a.txt', 'a');", "");
+    assert_eq!(run.exits(3).items(), "add:unverified reset:pass");
+}
+
+#[test]
+fn a_generator_cannot_get_a_flaky_check_through_by_trying_until_it_passes() {
+    let weather = &[true, true, true, false, true, true, false, true];
+    let (team, run) = with_generator(weather, "checks.run(); checks.run();", "");
+    assert_eq!(run.exits(3).items(), "add:unverified reset:pass");
+    has(&team.told("evaluator", 3), "## add (flaky)");
 }
 
 #[test]
