@@ -57,6 +57,7 @@ pub(super) enum Op<'a> {
     Clues { steps: Option<&'a [Step]> },
     Evaluate { steps: Option<&'a [Step]>, all: bool, source: &'a str, arg: Option<&'a str>, timeout: u128 },
     View,
+    ScrollTo { point: Point },
     Pause,
     Resume,
     RunFor { ms: f64 },

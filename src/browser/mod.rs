@@ -6,6 +6,7 @@
 mod action;
 mod bundle;
 mod call;
+mod changes;
 mod clock;
 mod console;
 mod error;
@@ -27,6 +28,7 @@ mod survey;
 mod tab;
 
 pub use action::{Action, Choice, Upload};
+pub use changes::Mark;
 pub use clock::{ClockChange, Millis};
 pub use error::{Error, ErrorKind, Result};
 pub use find::find;
@@ -38,6 +40,6 @@ pub use mouse::{Button, Click, MouseInput};
 pub use news::{Incident, News};
 pub use picture::{Colour, Pixels, Screenshot, Shot};
 pub use process::Browser;
-pub use read::{Clues, Mark, Reading, Sound, Subject};
+pub use read::{Clues, Reading, Sound, Subject};
 pub use session::{Options, Session, Start};
 pub use survey::{Findings, Locate, Survey};

@@ -101,6 +101,12 @@ impl Record {
         self.unread.add(incident.clone());
         self.all.add(incident);
     }
+
+    /// Takes one occurrence back.
+    pub(super) fn retract(&mut self, incident: &Incident) {
+        self.unread.retract(incident);
+        self.all.retract(incident);
+    }
 }
 
 pub(super) struct Seen {
@@ -222,9 +228,8 @@ impl Monitor {
             }
             EventExceptionRevoked::IDENTIFIER => {
                 let revoked = event.parse::<EventExceptionRevoked>()?.exception_id;
-                let (_, incident) = record.rejections.iter().find(|(id, _)| *id == revoked)?;
-                record.unread.retract(incident);
-                record.all.retract(incident);
+                let (_, incident) = record.rejections.iter().find(|(id, _)| *id == revoked)?.clone();
+                record.retract(&incident);
             }
             EventJavascriptDialogOpening::IDENTIFIER => return self.answer_dialog(record, tab, event),
             EventDragIntercepted::IDENTIFIER => tab.drag = Some(event.parse::<EventDragIntercepted>()?.data),

@@ -107,6 +107,20 @@ impl News {
         }
     }
 
+    /// Each occurrence of a refused connection, and for each at most one of the error with which `fetch` then fails.
+    pub(super) fn refusals(&self) -> Vec<Incident> {
+        let each = || self.0.iter().flat_map(|(incident, count)| std::iter::repeat_n(incident, *count as usize));
+        let is_refusal = |one: &&Incident| matches!(one, Incident::FailedRequest { reason, .. } if reason == "net::ERR_CONNECTION_REFUSED");
+        let is_echo = |one: &&Incident| match one {
+            Incident::PageError { message, .. } | Incident::ConsoleError(message) => {
+                message.contains("TypeError: Failed to fetch")
+            }
+            _ => false,
+        };
+        let refused = each().filter(is_refusal);
+        refused.clone().chain(each().filter(is_echo).take(refused.count())).cloned().collect()
+    }
+
     /// Takes one occurrence back.
     pub(super) fn retract(&mut self, incident: &Incident) {
         self.0.retain_mut(|(known, count)| {
@@ -153,5 +167,18 @@ mod tests {
         (0..1000).for_each(|n| news.add(Incident::ConsoleError(n.to_string())));
         news.add(Incident::PageError { message: "TypeError: x".into(), source: None });
         assert!(news.to_string().starts_with("uncaught TypeError: x\n"));
+    }
+
+    #[test]
+    fn a_refused_connection_accounts_for_one_failed_fetch_and_nothing_else() {
+        let thrown = |message: &str| Incident::PageError { message: message.into(), source: None };
+        let failed =
+            |why| Incident::FailedRequest { request: "GET /".into(), status: None, reason: format!("net::{why}") };
+        let (refused, echo) = (failed("ERR_CONNECTION_REFUSED"), thrown("TypeError: Failed to fetch"));
+        let mut news = News::default();
+        for incident in [&thrown("TypeError: x"), &failed("ERR_EMPTY_RESPONSE"), &echo, &refused, &echo] {
+            news.add(incident.clone());
+        }
+        assert_eq!(news.refusals(), [refused, echo]);
     }
 }

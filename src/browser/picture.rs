@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 
 use super::call::{Depth, Op};
 use super::read::View;
-use super::{Error, Locator, Rect, Result, Session};
+use super::{Error, Locator, Point, Rect, Result, Session};
 
 /// Models scale down anything larger, and some refuse it.
 const LONGEST_SIDE: f64 = 1500.0;
@@ -126,19 +126,39 @@ fn in_columns(png: &[u8], columns: u32) -> Result<Vec<u8>> {
 impl Session {
     /// Takes a screenshot, once the page has settled.
     pub fn screenshot(&mut self, shot: Shot) -> Result<Screenshot> {
-        let element = match shot {
+        match shot {
+            Shot::Window => {
+                let window = self.view()?.window;
+                self.picture(window, window)
+            }
             Shot::Element(locator) => {
                 self.prepare(Some(locator), Depth::Reading)?;
-                Some(self.reveal(locator)?.0)
+                let (element, _) = self.reveal(locator)?;
+                let window = self.view()?.window;
+                self.picture(element.moved(window.corner()), window)
             }
-            Shot::Window | Shot::FullPage => None,
-        };
-        let View { window, height, .. } = self.view()?;
-        let whole = match (shot, element) {
-            (_, Some(element)) => element.moved(window.corner()),
-            (Shot::FullPage, _) => Rect { x: 0.0, y: 0.0, width: window.width, height },
-            _ => window,
-        };
+            // What is fixed or sticky is drawn where the window is, so the window goes to the top meanwhile.
+            Shot::FullPage => {
+                let was_at = self.view()?.window.corner();
+                let View { window, height, .. } = self.scroll_to(Point::default())?;
+                let screenshot = self.picture(Rect { x: 0.0, y: 0.0, width: window.width, height }, window);
+                self.scroll_to(was_at).and(screenshot)
+            }
+        }
+    }
+
+    fn scroll_to(&mut self, point: Point) -> Result<View> {
+        let view = self.view()?;
+        if view.window.corner() == point {
+            return Ok(view);
+        }
+        self.call::<()>(&Op::ScrollTo { point })?;
+        // The page hears of it with the next frames.
+        self.settle_within(&[], Depth::Input, 2)?;
+        self.view()
+    }
+
+    fn picture(&self, whole: Rect, window: Rect) -> Result<Screenshot> {
         let area = Rect { height: whole.height.min(TALLEST_PAGE), ..whole };
         let columns = (area.height / LONGEST_SIDE).ceil();
         let jpeg = if columns > 1.0 && columns * (area.width + f64::from(GUTTER)) <= LONGEST_SIDE {

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use similar::{ChangeTag, TextDiff};
 
 use super::call::{Depth, Op};
 use super::monitor::Seen;
@@ -14,7 +13,6 @@ use super::{
 
 /// The most bytes in a snapshot.
 const SNAPSHOT_LIMIT: usize = 8 * 1024;
-const MOST_CHANGES: usize = 12;
 const LONGEST_LISTENING: Duration = Duration::from_secs(60);
 /// How long a page may stay empty while it starts, before the news calls it blank.
 const BLANK_PATIENCE: Duration = Duration::from_secs(1);
@@ -82,10 +80,6 @@ pub enum Subject {
     All(Locator),
 }
 
-/// The page at one moment, to compare a later one with.
-#[derive(Clone, Debug)]
-pub struct Mark(String);
-
 #[derive(Deserialize)]
 pub(super) struct View {
     url: String,
@@ -144,28 +138,6 @@ impl Session {
     pub fn controls(&mut self) -> Result<String> {
         self.prepare(None, Depth::Action)?;
         self.call(&Op::Controls)
-    }
-
-    /// Remembers what the page shows.
-    pub fn mark(&mut self) -> Result<Mark> {
-        self.prepare(None, Depth::Action)?;
-        let outline: String = self.call(&Op::Snapshot { steps: None, limit: 4 * SNAPSHOT_LIMIT, inert: true })?;
-        let outline = outline.replace(" [focused]", "").replace(", focused]", "]");
-        let url = self.tab(|tab| tab.url.clone())?;
-        Ok(Mark(format!("url {url}\n{outline}\n")))
-    }
-
-    /// The lines of the outline that have come (`+`) and gone (`-`) since a mark. Empty if none has.
-    pub fn changes_since(&mut self, mark: &Mark) -> Result<String> {
-        let now = self.mark()?;
-        let diff = TextDiff::from_lines(&mark.0, &now.0);
-        let changed = diff.iter_all_changes().filter(|change| change.tag() != ChangeTag::Equal);
-        let mut lines: Vec<_> = changed.map(|change| format!("{} {}", change.tag(), change.value().trim())).collect();
-        if lines.len() > MOST_CHANGES {
-            let more = lines.drain(MOST_CHANGES..).count();
-            lines.push(format!("and {more} more lines"));
-        }
-        Ok(lines.join("\n"))
     }
 
     /// What an element gives away about its source.
@@ -259,6 +231,14 @@ impl Session {
         }
         self.progress.used = false;
         Ok(std::mem::take(&mut self.seen().record.unread))
+    }
+
+    /// Takes back what the page reported of connections that were refused while the app was being restarted.
+    pub fn forgive_refusals(&mut self) {
+        let record = &mut self.seen().record;
+        for incident in record.unread.refusals() {
+            record.retract(&incident);
+        }
     }
 
     /// Records a blank page, unless something shows within `patience`.

@@ -1,37 +1,131 @@
 //! Leads from an element on the page to its source.
 
+use std::cmp::Reverse;
+
 use super::Host;
 use crate::browser::Clues;
-use crate::tree::{Found, Wanted};
+use crate::tree::{Found, Tree, Value, Wanted};
 
 const MOST_ELEMENTS: usize = 3;
 const MOST_RULES: usize = 5;
+/// The attributes that tell one element from another.
+const NAMING: [&str; 7] = ["aria-label", "placeholder", "title", "alt", "name", "href", "src"];
+
+/// How much shows that a piece of markup made an element.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Evidence {
+    /// It spells out something that the element lacks.
+    Against,
+    /// It is only alike.
+    None,
+    /// It spells out this many of the element's text, naming attributes and classes.
+    Marks(usize),
+    /// It has the element's id or test id.
+    Id,
+}
 
 impl Host {
-    /// The likely file and line behind the last input or the last failed assertion.
+    /// The file and line of the element that last took input or was asserted on, if the evidence is good.
     pub fn suspect(&self) -> Option<String> {
         let clues = self.session.lock().as_mut()?.suspect()?;
         // A style rule is seldom why an input had no effect.
         self.locate(&Clues { selectors: Vec::new(), ..clues })
     }
 
-    /// The likely file and line of an element.
+    /// The file and line of an element, if the evidence is good. One that a script made is placed by its style rule.
     pub fn locate(&self, clues: &Clues) -> Option<String> {
-        let found = self.sources(clues);
-        let (Found { path, line, .. }, others) = found.split_first()?;
-        // The one line of a minified style sheet leads nowhere.
-        let is_minified = path.ends_with(".css") && others.iter().any(|one| (&one.path, &one.line) == (path, line));
-        (!is_minified).then(|| format!("{path}:{line}"))
+        let place = |Found { path, line, .. }: &Found| format!("{path}:{line}");
+        match &self.markup(clues)[..] {
+            [] => {
+                let rules: Vec<_> = self.rules(clues).iter().map(place).collect();
+                // The one line of a minified style sheet leads nowhere.
+                rules.split_first().filter(|(best, others)| !others.contains(best)).map(|(best, _)| best.clone())
+            }
+            [(best, found), others @ ..] => {
+                let stands_out = *best > Evidence::None && others.iter().all(|(other, _)| other < best);
+                stands_out.then(|| place(found))
+            }
+        }
     }
 
     /// The markup that may have made an element, best guess first, and then the rules that style it.
-    ///
-    /// These are hints, so a source that cannot be read gives none instead of failing the call that wanted them.
     pub(super) fn sources(&self, clues: &Clues) -> Vec<Found> {
-        let Clues { tag, id, classes, attributes, text, selectors } = clues.clone();
-        let (mut tree, cancel) = (self.tree.lock(), self.cancel());
-        let elements = tree.elements(&Wanted { tag, id, classes, attributes, text }, &cancel).unwrap_or_default();
-        let rules = tree.rules(&selectors, &cancel).unwrap_or_default();
-        elements.into_iter().take(MOST_ELEMENTS).chain(rules.into_iter().take(MOST_RULES)).collect()
+        let markup = self.markup(clues).into_iter().take(MOST_ELEMENTS).map(|(_, found)| found);
+        markup.chain(self.rules(clues)).collect()
+    }
+
+    /// Best first. These are hints, so a source that cannot be read gives none instead of failing the call.
+    fn markup(&self, clues: &Clues) -> Vec<(Evidence, Found)> {
+        let Clues { tag, id, classes, attributes, text, .. } = clues.clone();
+        let mut tree = self.tree.lock();
+        let alike = tree.elements(&Wanted { tag, id, classes, attributes, text }, &self.cancel()).unwrap_or_default();
+        let weigh = |found| Some((Markup::read(&tree, &found)?.evidence(clues), found));
+        let mut weighed: Vec<_> = alike.into_iter().filter_map(weigh).collect();
+        weighed.sort_by_key(|(evidence, _)| Reverse(*evidence));
+        weighed
+    }
+
+    fn rules(&self, clues: &Clues) -> Vec<Found> {
+        let mut rules = self.tree.lock().rules(&clues.selectors, &self.cancel()).unwrap_or_default();
+        rules.truncate(MOST_RULES);
+        rules
+    }
+}
+
+/// An element as the source has it.
+struct Markup {
+    is_component: bool,
+    props: Vec<(String, Value)>,
+}
+
+impl Markup {
+    fn read(tree: &Tree, found: &Found) -> Option<Self> {
+        let id = found.id.parse().ok()?;
+        let Value::Map(props) = tree.props(&id).ok()? else { return None };
+        let outline = tree.outline(&id).ok()?;
+        let at = outline.numbers.iter().position(|number| found.id.contains(&format!("#{number}@")))?;
+        let tag = &outline.names[at];
+        Some(Self { is_component: tag.starts_with(char::is_uppercase) || tag.contains('.'), props })
+    }
+
+    /// A prop that is spelt out, and not computed.
+    fn literal(&self, name: &str) -> Option<&str> {
+        self.props.iter().find_map(|(key, value)| match value {
+            Value::Text(text) if key == name && !text.is_empty() => Some(text.as_str()),
+            _ => None,
+        })
+    }
+
+    fn evidence(&self, clues: &Clues) -> Evidence {
+        let shown = |name: &str| match name {
+            "id" => Some(clues.id.as_str()).filter(|id| !id.is_empty()),
+            _ => clues.attributes.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str()),
+        };
+        let agrees = |name: &&str| self.literal(name).is_some() && self.literal(name) == shown(name);
+        if ["id", "data-testid"].iter().any(agrees) {
+            return Evidence::Id;
+        }
+        // A component may keep a prop to itself, and add classes of its own.
+        let is_component = self.is_component;
+        let differs =
+            |name: &&str| self.literal(name).is_some() && !agrees(name) && (!is_component || shown(name).is_some());
+        let classes = self.literal("className").or_else(|| self.literal("class")).unwrap_or_default();
+        let classes: Vec<_> = classes.split_whitespace().collect();
+        let text = self.literal("text");
+        if NAMING.iter().chain(&["id", "data-testid"]).any(differs)
+            || !classes.iter().all(|class| clues.classes.iter().any(|has| has == class))
+            || text.is_some_and(|text| !clues.text.contains(text))
+        {
+            return Evidence::Against;
+        }
+        // A plain box has the text of the component within it, and a combobox that of its chosen option.
+        let borrows = is_component
+            && shown("role").map_or(matches!(clues.tag.as_str(), "div" | "span"), |role| role == "combobox");
+        let has_classes = classes.len() >= if is_component { 3 } else { clues.classes.len().max(1) };
+        let marks = [NAMING.iter().any(agrees), !borrows && text == Some(&clues.text), !borrows && has_classes];
+        match marks.into_iter().filter(|mark| *mark).count() {
+            0 => Evidence::None,
+            count => Evidence::Marks(count),
+        }
     }
 }

@@ -10,7 +10,7 @@ import { Fault, real } from "./natives.js";
 import { isDisabled } from "./roles.js";
 
 /** @import { Matcher, Pattern, Query, State, Step } from "./protocol" */
-/** @typedef {{ holds: boolean, expected: string, received: () => string, missing?: boolean }} Finding */
+/** @typedef {{ holds: boolean, expected: string, received: () => string, missing?: boolean, difference?: () => string }} Finding */
 
 /** @param {Element} element */
 function isInViewport(element) {
@@ -74,6 +74,35 @@ function wordingTest(pattern, { contains, ignoreCase }) {
   return (text) => (contains ? fold(text).includes(fold(pattern)) : fold(text) === fold(pattern));
 }
 
+/** Texts up to this long are compared by eye. */
+const SHORT_TEXT = 60;
+
+/**
+ * Where a long text first differs from the one that was wanted.
+ * @param {Pattern} wanted
+ * @param {string} actual
+ * @param {boolean} [ignoreCase]
+ */
+function pointOut(wanted, actual, ignoreCase) {
+  if (typeof wanted !== "string" || Math.max(wanted.length, actual.length) <= SHORT_TEXT) return "";
+  const fold = (/** @type {string | undefined} */ char) => (ignoreCase ? char?.toLowerCase() : char);
+  let at = 0;
+  while (at < actual.length && fold(actual[at]) === fold(wanted[at])) at++;
+  const near = (/** @type {string} */ text) => quote(at > 20 ? `…${text.slice(at - 20)}` : text, SHORT_TEXT);
+  return `[${at}]: expected ${near(wanted)}, received ${near(actual)}`;
+}
+
+/** The first of a long list's texts that is not as wanted. @param {Pattern[]} wanted @param {string[]} actual @param {Extract<Matcher, { to: "text" }>} matcher */
+function pointOutInList(wanted, actual, matcher) {
+  if (Math.max(wanted.map(showPattern).join().length, actual.join().length) <= SHORT_TEXT) return "";
+  let at = 0;
+  while (at < Math.min(wanted.length, actual.length) && wordingTest(wanted[at], matcher)(actual[at])) at++;
+  const [one, other] = [wanted.at(at), actual.at(at)];
+  const inner = typeof one === "string" && other !== undefined && pointOut(squeeze(one), other, matcher.ignoreCase);
+  const [left, right] = [one, other].map((text) => (text === undefined ? "no more" : showPattern(text)));
+  return `[${at}]${inner || `: expected ${left}, received ${right}`}`;
+}
+
 /** @param {Step[]} steps @param {Extract<Matcher, { to: "text" }>} matcher @returns {Finding} */
 function testText(steps, matcher) {
   const { text, contains } = matcher;
@@ -81,7 +110,14 @@ function testText(steps, matcher) {
   if (!Array.isArray(text)) {
     const actual = textOf(exactlyOne(steps));
     const received = () => quote(squeeze(actual), 300);
-    return { holds: wordingTest(text, matcher)(actual), expected: `${verb} ${showPattern(text)}`, received };
+    const difference = () =>
+      contains || typeof text !== "string" ? "" : pointOut(squeeze(text), squeeze(actual), matcher.ignoreCase);
+    return {
+      holds: wordingTest(text, matcher)(actual),
+      expected: `${verb} ${showPattern(text)}`,
+      received,
+      difference,
+    };
   }
   const elements = locate(steps);
   const tests = text.map((pattern) => wordingTest(pattern, matcher));
@@ -92,6 +128,14 @@ function testText(steps, matcher) {
     expected: `${verb} [${text.map(showPattern).join(", ")}]`,
     received: () => `[${listSome(elements, 20, (element) => quote(squeeze(textOf(element))))}]`,
     missing: elements.length === 0,
+    difference: () =>
+      contains
+        ? ""
+        : pointOutInList(
+            text,
+            elements.map((one) => squeeze(textOf(one))),
+            matcher,
+          ),
   };
 }
 
@@ -100,6 +144,7 @@ const compare = (what, wanted, actual) => ({
   holds: actual !== null && (typeof wanted === "string" ? actual === wanted : textTest(wanted)(actual)),
   expected: `have ${what} ${showPattern(wanted)}`,
   received: () => (actual === null ? "none" : quote(actual, 300)),
+  difference: () => (actual === null ? "" : pointOut(wanted, actual)),
 });
 
 /** @param {Step[]} steps @param {State} state @returns {Finding} */
@@ -147,7 +192,7 @@ function examine(steps, matcher) {
         .trim()
         .split(/\s+/)
         .every((name) => classList.contains(name));
-      return { ...compare("among its classes", matcher.text, classList.value), holds };
+      return { ...compare("among its classes", matcher.text, classList.value), holds, difference: undefined };
     }
     case "css":
       return compare(matcher.name, matcher.text, real.styleOf(exactlyOne(steps)).getPropertyValue(matcher.name));
@@ -168,10 +213,13 @@ function examine(steps, matcher) {
  * @returns {string} What matched.
  */
 export function assertOnce(steps, matcher, negated) {
-  const { holds, expected, received, missing } = examine(steps, matcher);
+  const { holds, expected, received, missing, difference } = examine(steps, matcher);
   const subject = steps.length ? showLocator(steps) : "the page";
   if (holds !== negated) return `${subject}: ${received()}`;
   const wanted = `${negated ? "not " : ""}to ${expected}`;
   if (missing) throw new Fault("noMatch", () => `expected ${wanted}, but ${explainNoMatch(steps)}`);
-  throw new Fault("mismatch", () => `expected ${subject} ${wanted}, received ${received()}`);
+  throw new Fault("mismatch", () => {
+    const place = !negated && difference?.();
+    return `expected ${subject} ${wanted}, received ${received()}${place ? `; first difference at ${place}` : ""}`;
+  });
 }

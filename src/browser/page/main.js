@@ -113,6 +113,8 @@ const answers = {
     window: { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight },
     height: Math.max(document.documentElement?.scrollHeight ?? 0, innerHeight),
   }),
+  scrollTo: (/** @type {{ point: Point }} */ { point }) =>
+    void real.scrollTo({ left: point.x, top: point.y, behavior: "instant" }),
   pause: pauseClock,
   resume: resumeClock,
   runFor: (/** @type {{ ms: number }} */ { ms }) => runClock(ms, SLICE_MS),

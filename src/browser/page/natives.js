@@ -15,6 +15,7 @@ export const real = {
   dateNow: Date.now,
   postTask: scheduler.postTask.bind(scheduler),
   reportError: reportError.bind(globalThis),
+  scrollTo: scrollTo.bind(globalThis),
   styleOf: getComputedStyle.bind(globalThis),
 };
 

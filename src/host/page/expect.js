@@ -1,7 +1,7 @@
 // `expect`. Locators are tested in the page and values here, and the host hears of every outcome.
 
 import { chainOf, pattern } from "./locator.js";
-import { ASYMMETRIC_MATCHERS, VALUE_MATCHERS, WrongType } from "./values.js";
+import { ASYMMETRIC_MATCHERS, COMPARISONS, firstDifference, VALUE_MATCHERS, WrongType } from "./values.js";
 
 /** @import { Call, Kit } from "../../script/kit" */
 /** @import { Options } from "./locator.js" */
@@ -108,18 +108,27 @@ export function defineExpect(call, kit, page) {
     return text.length > 600 ? `${text.slice(0, 600)}…` : text;
   }
 
+  /** Where two values part, if they are too long to compare by eye. @param {unknown} actual @param {unknown} expected @param {boolean} partial */
+  function pointOut(actual, expected, partial) {
+    const isLong = Math.max(show(actual).length, show(expected).length) > 60;
+    const found = isLong && firstDifference(actual, expected, partial);
+    if (!found) return "";
+    return `; first difference at ${found.place}: expected ${show(found.expected)}, received ${show(found.actual)}`;
+  }
+
   /** @param {unknown} actual @param {Claim} claim @param {string} name @param {unknown[]} args @returns {string | undefined} */
   function failureOf(actual, { negated, options }, name, args) {
-    let needs = "";
+    let detail = "";
     try {
       if (VALUE_MATCHERS[name](actual, ...args) !== negated) return undefined;
+      if (!negated && name in COMPARISONS) detail = pointOut(actual, args[0], Reflect.get(COMPARISONS, name));
     } catch (error) {
       if (!(error instanceof WrongType)) throw error;
-      needs = `; it needs ${error.message}`;
+      detail = `; it needs ${error.message}`;
     }
     const wanted = `${negated ? "not " : ""}${name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)}`;
     const note = options?.message ? `${options.message}: ` : "";
-    return `${note}expected ${[wanted, ...args.map(show)].join(" ")}, received ${show(actual)}${needs}`;
+    return `${note}expected ${[wanted, ...args.map(show)].join(" ")}, received ${show(actual)}${detail}`;
   }
 
   /** @param {string} name @param {string | undefined} failure */

@@ -125,6 +125,10 @@ impl Page {
     fn drive(&self, session: &mut Session, deed: Deed, caller: &Caller) -> Result<(), Failure> {
         if matches!(deed, Deed::Goto(_) | Deed::Reload) && session.is_open() {
             self.host.follow_app(session).map_err(|trouble| Failure::Host(self.host.fault(trouble)))?;
+            // That fails if a service has died. So if one of ours was not listening, it was being restarted.
+            if self.host.app().can_reset() {
+                session.forgive_refusals();
+            }
         }
         match deed {
             Deed::Goto(address) => session.goto(&address)?,

@@ -34,6 +34,38 @@ function equals(actual, expected, partial = false) {
   return keys.every((key) => equals(member(actual, key), member(expected, key), partial));
 }
 
+/** The matchers that compare two values whole, and whether the subject may have more members. */
+export const COMPARISONS = { toBe: false, toEqual: false, toStrictEqual: false, toMatchObject: true };
+
+/**
+ * The innermost place at which two values first differ, and what each has there.
+ * @param {any} actual
+ * @param {any} expected
+ * @param {boolean} partial
+ * @returns {{ place: string, actual: unknown, expected: unknown } | undefined} Undefined if that is the whole value.
+ */
+export function firstDifference(actual, expected, partial) {
+  if (typeof actual === "string" && typeof expected === "string") {
+    let at = 0;
+    while (at < actual.length && actual[at] === expected[at]) at++;
+    if (at < 40 && Math.max(actual.length, expected.length) <= 60) return undefined;
+    const [from, to] = [Math.max(at - 20, 0), at + 40];
+    const near = (/** @type {string} */ whole) =>
+      `${from ? "…" : ""}${whole.slice(from, to)}${to < whole.length ? "…" : ""}`;
+    return { place: `[${at}]`, actual: near(actual), expected: near(expected) };
+  }
+  const isList = Array.isArray(actual);
+  if (!isObject(actual) || !isObject(expected) || ASYMMETRIC in expected || isList !== Array.isArray(expected)) {
+    return undefined;
+  }
+  const keys = [...Object.keys(expected), ...(partial && !isList ? [] : Object.keys(actual))];
+  const key = keys.find((one) => !equals(actual[one], expected[one], partial));
+  if (key === undefined) return undefined;
+  const inner = firstDifference(actual[key], expected[key], partial);
+  const place = `${isList ? `[${key}]` : `.${key}`}${inner?.place ?? ""}`;
+  return { actual: actual[key], expected: expected[key], ...inner, place };
+}
+
 /** @param {unknown} value */
 function number(value) {
   if (typeof value === "number" && !Number.isNaN(value)) return value;

@@ -243,3 +243,14 @@ fn screenshots_fit_a_models_limits() {
     assert_eq!(size(Shot::FullPage), (480, 1500, true));
     assert_eq!(size(Shot::Element(&paragraph)), (200, 100, false));
 }
+
+#[test]
+fn a_full_page_has_its_sticky_header_at_the_top_and_stays_scrolled() {
+    let page = "<!doctype html><body style='margin: 0; height: 1400px'>\
+                <header style='position: sticky; top: 0; height: 50px; background: red'></header>";
+    let mut session = session(&Site::page(page));
+    eval(&mut session, "scrollTo(0, 600)");
+    let picture = image::load_from_memory(&session.screenshot(Shot::FullPage).unwrap().jpeg).unwrap().into_rgb8();
+    assert!(picture.get_pixel(100, 25)[1] < 15 && picture.get_pixel(100, 625)[1] > 240);
+    assert_eq!(eval(&mut session, "scrollY"), "600");
+}

@@ -241,3 +241,52 @@ fn a_long_phone_page_is_pictured_in_columns_at_full_size() {
     assert_eq!(picture.dimensions(), (804, 1000));
     assert!(picture.get_pixel(100, 500)[1] > 240 && picture.get_pixel(700, 500)[1] < 15);
 }
+
+#[test]
+fn a_mismatch_of_long_values_says_where_they_first_differ() {
+    let site = Site::page(&format!("<p>{}end</p>{}", "word ".repeat(200), "<li>Row</li>".repeat(30)));
+    let statements = [
+        "expect('a'.repeat(900) + 'b').toBe('a'.repeat(900) + 'c')",
+        "const rows = (n) => [...Array(99).keys(), { n }]; expect({ rows: rows(1) }).toEqual({ rows: rows(2) })",
+        "expect(Array(99).fill(0)).toEqual(Array(98).fill(0))",
+        "expect(page.locator('p')).toHaveText('word '.repeat(200) + 'and', soon)",
+        "expect(page.locator('li')).toHaveText([...Array(29).fill('Row'), 'Last'], soon)",
+        "expect(page.locator('li')).toHaveText(Array(29).fill('Row'), soon)",
+    ];
+    let errors = errors(&site, &statements);
+    let places: Vec<_> = errors.iter().map(|error| error.split("; first difference at ").last().unwrap()).collect();
+    let expected = [
+        r#"[900]: expected "…aaaaaaaaaaaaaaaaaaaac", received "…aaaaaaaaaaaaaaaaaaaab""#,
+        ".rows[99].n: expected 2, received 1",
+        "[98]: expected undefined, received 0",
+        r#"[1000]: expected "…word word word word and", received "…word word word word end""#,
+        r#"[29]: expected "Last", received "Row""#,
+        r#"[29]: expected no more, received "Row""#,
+    ];
+    assert_eq!(places, expected);
+}
+
+#[test]
+fn what_the_old_page_could_not_reach_during_a_restart_is_not_reported() {
+    let page = "<p>Feed</p><script>setInterval(() => fetch('/').catch(() => {}), 20)</script>";
+    let manifest = r#"services: { web: { run: "sleep 0.2; exec python3 -m http.server -b 127.0.0.1 $PORT" } }"#;
+    let place = Place::with(&[("index.html", page), ("harness-app.yaml", manifest)]);
+    let program = "const isRefused = () => page.audit().some(({ message }) => message.includes('REFUSED'));
+        page.goto('/');
+        app.restart();
+        expect(isRefused()).toBe(true);
+        page.goto('/');
+        expect(isRefused()).toBe(false);";
+    let shown = place.exec(program).exits(0).stdout;
+    assert!(!shown.contains("REFUSED"), "{shown}");
+}
+
+#[test]
+fn a_source_is_named_only_on_good_evidence() {
+    let jsx = "<div>\n<button className={cn('btn wide')} />\n<Button className='p-1 m-1 red'><Bin /></Button>\n\
+               <input className='field' />\n<input className='field' />\n<select className='other' />\n</div>";
+    let page = "<body><script>document.body.innerHTML = `<button class='btn wide p-1 m-1 red' style='padding: 9px'></button>\
+                <button class='btn wide' style='padding: 9px' id=bare></button><input class=field><select></select>`</script>";
+    let program = "expect(page.audit().map(({ source }) => source ?? '')).toEqual(['App.jsx:3', '', '', ''])";
+    Place::with(&[("index.html", page), ("App.jsx", jsx)]).exec(program).exits(0);
+}
