@@ -120,7 +120,7 @@ fn undated(spec: &str) -> &str {
         let mut digits = tail.bytes().filter(|byte| *byte != b'-');
         digits.clone().count() == 8 && digits.all(|byte| byte.is_ascii_digit())
     };
-    spec.rfind("-20").filter(|at| is_date(&spec[*at..])).map_or(spec, |at| &spec[..at])
+    spec.match_indices("-20").find(|(at, _)| is_date(&spec[*at..])).map_or(spec, |(at, _)| &spec[..at])
 }
 
 fn check(spec: &str, entry: &Entry) -> Result<(), String> {

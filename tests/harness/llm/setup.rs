@@ -93,6 +93,14 @@ fn the_users_file_overrides_the_catalog_field_by_field() {
 }
 
 #[test]
+fn a_name_with_any_date_has_the_entry_of_its_undated_one() {
+    let catalog = catalog("").unwrap();
+    for date in ["20241120", "2024-08-06", "2024-11-20"] {
+        assert_eq!(catalog.facts(&format!("openai/gpt-4o-{date}")).unwrap(), catalog.facts("openai/gpt-4o").unwrap());
+    }
+}
+
+#[test]
 fn a_mistake_in_the_users_file_is_refused_with_its_place() {
     for (yaml, cause) in [
         ("ollama/m: { contex: 1 }", "models.yaml:1:13"),
