@@ -16,6 +16,7 @@ const INSTEAD = {
   document: IN_PAGE,
   window: IN_PAGE,
   localStorage: IN_PAGE,
+  Intl: IN_PAGE,
   fetch: "Use http.get(path), http.post(path, { json }) and so on",
   axios: "Use http.get(path), http.post(path, { json }) and so on",
   child_process: "Use sh(command)",

@@ -79,4 +79,15 @@ fn locale_formatting_is_right_or_refused() {
     );
     assert_fails("(2100).toLocaleString('de')", 1, "page.evaluate");
     assert_fails("new Date().toLocaleDateString()", 1, "page.evaluate");
+    assert_fails("new Intl.NumberFormat()", 1, "page.evaluate");
+}
+
+#[test]
+fn text_is_sorted_as_a_browser_sorts_it() {
+    let sorted = |words: &str, options: &str| {
+        output(&format!("'{words}'.split(' ').sort((a, b) => a.localeCompare(b, 'en', {options})).join(' ')"))
+    };
+    assert_eq!(sorted("Zoe adam éa eb Adam a-z a_z 9 10 ~", "undefined"), "~ 10 9 a_z a-z adam Adam éa eb Zoe\n");
+    assert_eq!(sorted("v10 V9 v2", "{ numeric: true }"), "v2 V9 v10\n");
+    assert_eq!(sorted("É e d", "{ sensitivity: 'base' }"), "d É e\n");
 }
