@@ -9,9 +9,10 @@ use std::sync::Arc;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
+use super::batch::next_batch;
 use super::entries::{self, Source, Splice};
-use super::layout::{Flaw, Group, Kind, Language, Layout, Node, Seat, Span, Syntax};
-use super::patch::{Patcher, follow_path};
+use super::layout::{Flaw, Group, Kind, Language, Layout, Node, Seat, Span};
+use super::patch::Patcher;
 use super::value::{Patch, Value};
 use super::{Error, NodeId, structure};
 use crate::script::count_lines;
@@ -333,33 +334,4 @@ fn bone(Node { kind, name, span, parent, seat, .. }: Node, number: usize) -> Bon
 fn moved(position: usize, splices: &[Splice]) -> Option<usize> {
     let mut earlier = splices.iter().take_while(|splice| splice.span.start <= position);
     earlier.try_fold(position, |at, it| (it.span.end <= position).then(|| at + it.text.len() - it.span.len()))
-}
-
-/// Takes the props that are to be applied together.
-///
-/// Outside JSON each is verified on its own, so that a bad one spoils no other. In JSON none can be bad, so a batch
-/// ends only where it would patch a member twice, and in an array not even then: indexes mean the array as it was.
-fn next_batch(props: &mut Vec<(String, Patch)>, kind: Kind, group: &Group) -> Vec<(String, Patch)> {
-    let (mut batch, mut taken) = (Vec::<(String, Patch)>::new(), 0);
-    for (key, patch) in props.iter().take(if kind == Kind::Json { usize::MAX } else { 1 }) {
-        let member = follow_path(Some(group), key, patch.clone());
-        if group.syntax != Syntax::Array && batch.iter().any(|(known, _)| *known == member.0) {
-            break;
-        }
-        merge(&mut batch, member);
-        taken += 1;
-    }
-    props.drain(..taken);
-    batch
-}
-
-/// Adds a member, joining it to an earlier one that leads into the same value.
-fn merge(members: &mut Vec<(String, Patch)>, (key, patch): (String, Patch)) {
-    match (members.iter_mut().find(|(known, _)| *known == key), patch) {
-        (Some((_, Patch::Within(earlier))), Patch::Within(later)) => {
-            later.into_iter().for_each(|it| merge(earlier, it))
-        }
-        (Some((_, earlier)), later) => *earlier = later,
-        (None, patch) => members.push((key, patch)),
-    }
 }

@@ -1,9 +1,10 @@
 //! An app's source as one document: CSS rules, HTML and JSX elements, JSON objects and arrays.
 //!
-//! `css`, `html` and `jsx` read text into one `layout`, which says where each value is written. `patch` and `structure`
-//! turn a change into splices of that text, a `document` applies and verifies them, and [`Tree`] keeps the documents in
-//! step with the disk.
+//! `css`, `html` and `jsx` read text into one `layout`, which says where each value is written. `batch`, `patch` and
+//! `structure` turn a change into splices of that text, a `document` applies and verifies them, and [`Tree`] keeps the
+//! documents in step with the disk.
 
+mod batch;
 mod css;
 mod document;
 mod entries;
@@ -196,8 +197,8 @@ impl Tree {
     /// Adds a node: a selector, a tag or a key.
     pub fn insert(&mut self, name: &str, position: &Position, props: Vec<(String, Patch)>) -> Result<Change, Error> {
         let (path, edition) = match position {
-            Position::Inside(id) | Position::Before(id) => (&id.path, Some(id.edition.as_str())),
-            Position::InFile(path) => (path, None),
+            Position::Inside(id) | Position::Before(id) => (id.path.as_str(), Some(id.edition.as_str())),
+            Position::InFile(path) => (path.trim_start_matches("./"), None),
         };
         self.change(path, edition, |document, change| {
             let (parent, before) = match position {

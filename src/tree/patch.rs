@@ -27,25 +27,6 @@ pub struct Patcher<'t> {
     pub notes: Vec<String>,
 }
 
-/// Reads a top-level key as a dot path, unless the group has that very key. `a[0].b` is `a.0.b`.
-pub fn follow_path(group: Option<&Group>, key: &str, patch: Patch) -> (String, Patch) {
-    let is_whole = |group: &Group| group.syntax == Syntax::Declarations || group.find(key).is_some();
-    if group.is_some_and(is_whole) || !key.contains(['.', '[']) {
-        return (key.to_owned(), patch);
-    }
-    let key = key.replace('[', ".").replace(']', "");
-    let key = key.trim_start_matches('.');
-    let splits = || key.match_indices('.').map(|(at, _)| (&key[..at], &key[at + 1..]));
-    let known =
-        splits().rev().find_map(|(head, rest)| Some((head, rest, &group?.entries[group?.find(head)?].slot.shape)));
-    let (head, rest, inner) = match (known, splits().next()) {
-        (Some((head, rest, Shape::Group(inner))), _) => (head, rest, Some(inner)),
-        (Some((head, rest, _)), _) | (None, Some((head, rest))) => (head, rest, None),
-        (None, None) => return (key.to_owned(), patch),
-    };
-    (head.to_owned(), Patch::Within(vec![follow_path(inner, rest, patch)]))
-}
-
 impl<'t> Patcher<'t> {
     pub fn new(text: &'t str, language: Language) -> Self {
         Self { text, language, path: Vec::new(), splices: Vec::new(), notes: Vec::new() }

@@ -3,7 +3,7 @@
 use super::value::Patch;
 
 /// Properties whose bare numbers are lengths, by a part of their name.
-const LENGTHS: [&str; 14] = [
+const LENGTHS: [&str; 16] = [
     "width",
     "height",
     "margin",
@@ -18,6 +18,8 @@ const LENGTHS: [&str; 14] = [
     "font-size",
     "spacing",
     "offset",
+    "basis",
+    "indent",
 ];
 
 /// Properties that cannot be negative, by a part of their name.
@@ -45,7 +47,8 @@ pub fn script_name(name: &str) -> String {
 
 /// A number as the value of a declaration.
 pub fn with_unit(name: &str, number: f64) -> String {
-    let is_length = !name.starts_with("--") && name != "line-height" && LENGTHS.iter().any(|part| name.contains(part));
+    let is_bare = name.starts_with("--") || ["line-height", "stop-opacity"].contains(&name);
+    let is_length = !is_bare && LENGTHS.iter().any(|part| name.contains(part));
     format!("{number}{}", if is_length && number != 0.0 { "px" } else { "" })
 }
 

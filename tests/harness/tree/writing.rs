@@ -70,6 +70,23 @@ fn declarations_are_added_and_removed_in_the_manner_of_the_file() {
 }
 
 #[test]
+fn a_number_gets_px_only_where_it_is_a_length() {
+    let program = "all[0].patch({ stopOpacity: 0.5, flexBasis: 8, textIndent: 2 })";
+    assert_edits(
+        "a.css",
+        "a { top: 0 }",
+        program,
+        "a { top: 0; stop-opacity: 0.5; flex-basis: 8px; text-indent: 2px }",
+    );
+}
+
+#[test]
+fn a_style_sheet_named_from_the_current_folder_keeps_its_nodes() {
+    let program = "tree.insert('b', { parent: './a.css' }); all[0].patch({ top: 0 })";
+    assert_edits("a.css", "a { left: 0 }\n", program, "a { left: 0; top: 0 }\n\nb {}\n");
+}
+
+#[test]
 fn a_write_applies_what_is_valid_and_reports_the_rest_at_the_end() {
     let program =
         "all[0].patch({ opacity: 7, color: 'red; } b {', top: NaN, left: 'calc(1px', width: '-3rem', z: 1 }); 'done'";
@@ -139,6 +156,12 @@ fn dot_paths_and_sparse_arrays_patch_nested_values() {
     assert_edits("a.json", r#"{"a":null}"#, "all[0].patch(all[0].props)", r#"{"a":null}"#);
     assert_edits("a.json", "[1, 2, 3, 4]", "all[0].patch([null, , 0, null])", "[2, 0]");
     assert_edits("a.json", r#"{"a":[{"x":1,"y":2},3]}"#, "all[0].patch({ a: [{ x: null }] })", r#"{"a":[{"x":null}]}"#);
+}
+
+#[test]
+fn paths_into_one_item_of_an_array_are_all_applied() {
+    let program = "all[0].patch({ 0: null, '1.a.x': 1, '1.a.y': 2, '1.b': 3 })";
+    assert_edits("a.json", r#"[0, { "a": {} }]"#, program, r#"[{ "a": { "x": 1, "y": 2 }, "b": 3 }]"#);
 }
 
 #[test]
