@@ -2,13 +2,11 @@
 //!
 //! A header may end in `<<TAG`. Only `// @with TAG` and `// @end TAG` then count, so the body can hold any line.
 
-use serde::{Deserialize, Serialize};
-
 use super::outcome::Lines;
 use super::split::Piece;
 
 /// A complete `@file` or `@edit` block.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Block {
     /// From its header to its `// @end`.
     pub lines: Lines,
@@ -19,8 +17,7 @@ pub struct Block {
 }
 
 /// What a block does to its file. Each text is whole lines, byte for byte.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Change {
     /// `@file`: the new contents.
     Write(String),

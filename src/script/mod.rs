@@ -18,6 +18,7 @@ mod scan;
 mod split;
 mod statement;
 mod syntax;
+mod warning;
 
 pub use block::{Block, Change};
 pub use edit::{EditError, apply_edit};
@@ -27,5 +28,5 @@ pub use outcome::{End, Failure, Lines, Outcome, Unfinished};
 pub use program::{Flow, Program, Progress, Setup};
 pub use split::{Input, Piece, Splitter, blocks_after};
 pub use statement::Statement;
-pub use syntax::syntax_warning;
 pub(crate) use syntax::{SyntaxError, count_lines, parse_file, parse_json};
+pub use warning::syntax_warning;

@@ -18,7 +18,7 @@ pub struct Lines {
 }
 
 /// An error that ended a program. It is the program's own fault.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
     /// The innermost line of the program's own text.
     pub line: usize,
@@ -29,7 +29,7 @@ pub struct Failure {
 }
 
 /// A statement or block whose end never arrived.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unfinished {
     /// Its first line.
     pub line: usize,
@@ -38,8 +38,7 @@ pub struct Unfinished {
 }
 
 /// Why a program ended.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case", tag = "kind")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum End {
     /// All of it ran.
     Finished,
@@ -64,7 +63,7 @@ pub enum End {
 }
 
 /// The result of a program. `Display` gives the text for the model.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Outcome {
     /// Why it ended.
     pub end: End,

@@ -1,17 +1,14 @@
-//! The JavaScript parser, on a stack that is deep enough for its input, and the syntax check of written files.
-
-use std::path::Path;
+//! The JavaScript parser, on a stack that is deep enough for its input.
 
 use oxc_allocator::Allocator;
 use oxc_ast::ast::Program;
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::SourceType;
-use serde::de::IgnoredAny;
 
 use super::scan::MAX_DEPTH;
 
-/// Larger files are generated or vendored, and are not checked.
-const MAX_CHECKED_BYTES: usize = 512 << 10;
+/// Larger files are generated or vendored, and are not parsed.
+const MAX_FILE_BYTES: usize = 512 << 10;
 
 /// The parser's first complaint.
 pub struct SyntaxError {
@@ -40,7 +37,7 @@ pub fn is_typescript(text: &str, tokens: usize) -> bool {
 /// Parses a whole file, and hands the tree to `read`. A file that could exhaust the stack is refused.
 pub fn parse_file<T>(text: &str, kind: SourceType, read: impl FnOnce(&Program) -> T) -> Result<T, SyntaxError> {
     if is_too_large(text) {
-        let message = format!("it is over {} KiB, or nests deeper than {MAX_DEPTH}", MAX_CHECKED_BYTES >> 10);
+        let message = format!("it is over {} KiB, or nests deeper than {MAX_DEPTH}", MAX_FILE_BYTES >> 10);
         return Err(SyntaxError { message, offset: 0, at_end: false });
     }
     parse(text, kind, text.len(), read)
@@ -50,15 +47,15 @@ pub fn parse_file<T>(text: &str, kind: SourceType, read: impl FnOnce(&Program) -
 pub fn parse_json<T>(text: &str, read: impl FnOnce(&Program) -> T) -> Result<T, SyntaxError> {
     let (expression, kind) = (format!("({text}\n)"), SourceType::mjs());
     // serde_json limits the depth, so what it accepts needs little stack however long it is.
-    if text.len() > MAX_CHECKED_BYTES / 2 && serde_json::from_str::<serde_json::Value>(text).is_ok() {
+    if text.len() > MAX_FILE_BYTES / 2 && serde_json::from_str::<serde_json::Value>(text).is_ok() {
         parse(&expression, kind, MAX_DEPTH, read)
     } else {
         parse_file(&expression, kind, read)
     }
 }
 
-fn is_too_large(text: &str) -> bool {
-    text.len() > MAX_CHECKED_BYTES || bracket_depth(text) > MAX_DEPTH
+pub fn is_too_large(text: &str) -> bool {
+    text.len() > MAX_FILE_BYTES || bracket_depth(text) > MAX_DEPTH
 }
 
 fn parse<T>(text: &str, kind: SourceType, tokens: usize, read: impl FnOnce(&Program) -> T) -> Result<T, SyntaxError> {
@@ -85,34 +82,6 @@ fn parse<T>(text: &str, kind: SourceType, tokens: usize, read: impl FnOnce(&Prog
 /// The number of line breaks in `text`.
 pub fn count_lines(text: &str) -> usize {
     text.bytes().filter(|&byte| byte == b'\n').count()
-}
-
-/// A line that names the first syntax error of a JavaScript, TypeScript or JSON file. `None` for other files.
-pub fn syntax_warning(path: &str, text: &str) -> Option<String> {
-    let extension = Path::new(path).extension()?.to_str()?;
-    let text = text.trim_start_matches('\u{feff}');
-    let (line, message) = if extension == "json" { json_error(path, text)? } else { script_error(path, text)? };
-    Some(format!("warning: {path}:{line}: syntax error: {message}"))
-}
-
-fn script_error(path: &str, text: &str) -> Option<(usize, String)> {
-    let kind = SourceType::from_path(path).ok()?;
-    if is_too_large(text) {
-        return None;
-    }
-    let kind = if kind.is_javascript() { kind.with_jsx(true) } else { kind };
-    let error = parse(text, kind, text.len(), |_| ()).err()?;
-    Some((count_lines(&text[..error.offset.min(text.trim_end().len())]) + 1, error.message))
-}
-
-fn json_error(path: &str, text: &str) -> Option<(usize, String)> {
-    let error = serde_json::from_str::<IgnoredAny>(text).err()?;
-    if ["tsconfig", "jsconfig", ".vscode/", ".eslintrc"].iter().any(|name| path.contains(name)) {
-        // These allow comments and trailing commas, as an object literal does.
-        return script_error("settings.js", &format!("({text}\n)"));
-    }
-    let message = error.to_string();
-    Some((error.line(), message.split(" at line ").next().unwrap_or_default().to_owned()))
 }
 
 fn bracket_depth(text: &str) -> usize {

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use harness::script::{End, Fault, Flow, Global, Input, Lines, Outcome, Program, Progress, Setup, Unfinished};
+use harness::script::{End, Fault, Flow, Global, Input, Lines, Program, Progress, Setup, Unfinished};
 
 use super::{Log, assert_fails, failure, output, run};
 
@@ -69,7 +69,6 @@ fn a_throw_keeps_the_output_and_later_blocks_and_says_what_ran() {
          do not resend."
     );
     assert!(log.entries().is_empty());
-    assert_eq!(serde_json::from_str::<Outcome>(&serde_json::to_string(&outcome).unwrap()).unwrap(), outcome);
 }
 
 #[test]
