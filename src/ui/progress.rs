@@ -9,11 +9,12 @@ use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 use parking_lot::Mutex;
 
 use super::lines::{self, Line};
-use super::text::{self, line, mark, tinted};
+use super::text::{self, counted, line, mark, tinted};
 use crate::domain::event::{Event, Live};
-use crate::domain::id;
+use crate::domain::id::{self, ItemId};
 use crate::domain::ledger;
 use crate::domain::state::State;
+use crate::domain::step::Phase;
 use crate::domain::verdict::Outcome;
 use crate::journal::Signal;
 
@@ -56,7 +57,7 @@ impl Progress {
     /// Starts the display.
     pub fn start(verbosity: Verbosity) -> Self {
         let status = Arc::new(Mutex::new(Status {
-            work: "starting".into(),
+            work: String::new(),
             tally: String::new(),
             doing: String::new(),
             priced: true,
@@ -152,8 +153,7 @@ impl Status {
         }
         if let Some(step) = state.step {
             let who = step.phase.role().map_or("harness".into(), |role| role.to_string());
-            let place = lines::place(state, step);
-            self.work = format!("{place}{}{who}: {}", if place.is_empty() { "" } else { " · " }, step.phase);
+            self.work = dotted(&[&lines::place(state, step), &format!("{who}: {}", step.phase)]);
         }
         let (spent, limits) = (state.ledger.total, state.settings.limits);
         let spent_of_bound = match (spent.cost(), self.priced) {
@@ -161,32 +161,44 @@ impl Status {
             _ if spent.usage.total() == 0 => format!("0 tokens of {}", ledger::count(limits.max_tokens)),
             _ => format!("{spent} of {}", ledger::count(limits.max_tokens)),
         };
-        let items = state.items();
-        let passes = |id| state.book.latest(id).is_some_and(|attempt| attempt.ruling.outcome() == Outcome::Pass);
-        let passed = match state.round().and_then(|round| round.verdict.as_ref()) {
-            Some(verdict) => verdict.passed(),
-            None => items.iter().filter(|item| passes(&item.id)).count(),
-        };
-        let items = if items.is_empty() { String::new() } else { format!("{passed}/{} items · ", items.len()) };
-        self.tally = format!("{items}{spent_of_bound}");
+        self.tally = dotted(&[&standing(state), &spent_of_bound]);
         (self.worked, self.since) = (spent.time, Instant::now());
     }
 
     fn draw(&self, out: &mut dyn Write) -> std::fmt::Result {
         let room = width() - 3;
-        let doing = match self.retry_at.and_then(|at| at.checked_duration_since(Instant::now())) {
-            Some(left) => format!(" · trying again in {}: {}", text::time(left), self.doing),
-            None if self.doing.is_empty() || self.retry_at.is_some() => String::new(),
-            None => format!(" · {}", self.doing),
+        let doing = match self.retry_at.map(|at| at.checked_duration_since(Instant::now())) {
+            Some(Some(left)) => format!("trying again in {}: {}", text::time(left), self.doing),
+            Some(None) => String::new(),
+            None => self.doing.clone(),
         };
-        let tally = format!("{} · {}", text::time(self.worked + self.since.elapsed()), self.tally);
-        write!(
-            out,
-            "{}\n  {}",
-            line(&format!("{}{doing}", self.work), room),
-            style(line(&tally, room)).dim().for_stderr()
-        )
+        let work = if self.work.is_empty() && doing.is_empty() { "starting" } else { &self.work };
+        let tally = dotted(&[&text::time(self.worked + self.since.elapsed()), &self.tally]);
+        write!(out, "{}\n  {}", line(&dotted(&[work, &doing]), room), style(line(&tally, room)).dim().for_stderr())
     }
+}
+
+/// How far the evidence has come. What has not been tried yet is never counted as if it had failed.
+fn standing(state: &State) -> String {
+    let passes = |id: &ItemId| state.book.latest(id).is_some_and(|attempt| attempt.ruling.outcome() == Outcome::Pass);
+    let (items, saved) = (state.items(), state.checked());
+    let is_inspecting = state.step.is_some_and(|step| step.phase == Phase::Inspect);
+    let proven = items.iter().filter(|item| passes(&item.id)).count();
+    match state.round().and_then(|round| round.verdict.as_ref()) {
+        _ if items.is_empty() => String::new(),
+        Some(verdict) => format!("{}/{} items pass", verdict.passed(), items.len()),
+        None if is_inspecting && !saved.is_empty() => match saved.iter().all(|id| state.book.latest(id).is_some()) {
+            true => format!("{}/{} saved checks pass", saved.iter().filter(|id| passes(id)).count(), saved.len()),
+            false => format!("{} to replay", counted(saved.len(), "saved check")),
+        },
+        None if proven == 0 => format!("{} to prove", counted(items.len(), "item")),
+        None => format!("{proven}/{} items proven", items.len()),
+    }
+}
+
+/// Joins the parts that say something.
+fn dotted(parts: &[&str]) -> String {
+    parts.iter().copied().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
 }
 
 fn spinner(status: &Arc<Mutex<Status>>) -> ProgressBar {
@@ -212,4 +224,57 @@ fn lay_out(finished: &Line) -> String {
     let text = line(&finished.text, room);
     let text = if spent.is_empty() { text } else { pad_str(&text, room + 1, Alignment::Left, None).into_owned() };
     format!("{sign} {:LABEL_WIDTH$} {text}{}", finished.label, style(spent).dim().for_stderr())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::book::{Book, Note};
+    use crate::domain::check::{Attempt, Check, Ruling};
+    use crate::domain::contract::{Contract, Item, Items};
+    use crate::domain::id::Commit;
+    use crate::domain::sprint::{Round, Sprint};
+
+    /// A build of three items that is being inspected, with saved checks for some of them.
+    fn inspecting(saved: &[&str]) -> State {
+        let items = ["add", "reset", "undo"].map(|id| Item { id: id.into(), ..Item::default() });
+        let contract = Some(Contract { items: Items(items.into()), ..Contract::default() });
+        let check = |id: &&str| Check {
+            item: (*id).into(),
+            behavior: String::new(),
+            date: jiff::Timestamp::UNIX_EPOCH,
+            source: String::new(),
+            tape: None,
+        };
+        State {
+            sprints: vec![Sprint { contract, rounds: vec![Round::default()], ..Sprint::default() }],
+            book: Book::with_checks(&saved.iter().map(check).collect::<Vec<_>>()),
+            step: Some(Phase::Inspect.at(1, 1, 0)),
+            ..State::default()
+        }
+    }
+
+    #[test]
+    fn what_has_not_been_tried_is_not_shown_as_failed() {
+        assert_eq!(standing(&inspecting(&[])), "3 items to prove");
+        let mut state = inspecting(&["add", "reset"]);
+        assert_eq!(standing(&state), "2 saved checks to replay");
+
+        for (id, ruling) in [("add", Ruling::Held), ("reset", Ruling::Regressed)] {
+            let attempt = Attempt::new(id.into(), Commit::default(), ruling, String::new());
+            state.book.apply(Note::Attempt(Box::new(attempt)));
+        }
+        assert_eq!(standing(&state), "1/2 saved checks pass");
+        state.step = Some(Phase::Evaluate.at(1, 1, 1));
+        assert_eq!(standing(&state), "1/3 items proven");
+    }
+
+    #[test]
+    fn a_replay_with_no_steps_says_what_it_does() {
+        let progress = Progress::start(Verbosity::Quiet);
+        progress.show(Signal::Live(&Live::Doing("replaying add".into())), &State::default());
+        let mut drawn = String::new();
+        progress.status.lock().draw(&mut drawn).unwrap();
+        assert!(drawn.starts_with("replaying add\n") && !drawn.contains('·'), "{drawn}");
+    }
 }
