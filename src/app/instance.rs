@@ -36,7 +36,7 @@ struct Member {
 enum State {
     Down { logs: String },
     Running(Process),
-    Serving { _server: StaticServer },
+    Serving(StaticServer),
 }
 
 impl Instance {
@@ -54,12 +54,10 @@ impl Instance {
         let mut before = std::mem::take(&mut self.members);
         for service in services {
             let namesake = before.iter().position(|member| member.service.name == service.name);
-            let mut member = match namesake {
-                Some(index) => before.swap_remove(index),
+            self.members.push(match namesake {
+                Some(index) => before.swap_remove(index).give_way_to(service),
                 None => Member::new(service)?,
-            };
-            member.service = service.clone();
-            self.members.push(member);
+            });
         }
         Ok(())
     }
@@ -163,7 +161,7 @@ impl Instance {
                 Server::Static(folders) => {
                     let files = self.site.clone().map_or_else(|| self.files(), Ok)?;
                     let server = StaticServer::start(files, folders, member.port.address, &self.runtime)?;
-                    (State::Serving { _server: server }, Ok(()))
+                    (State::Serving(server), Ok(()))
                 }
             };
             self.members[index].state = state;
@@ -240,11 +238,20 @@ impl Member {
         Ok(Self { service: service.clone(), port: Port::reserve()?, state: State::Down { logs: String::new() } })
     }
 
+    /// Hands its port to another service, which is down.
+    fn give_way_to(self, service: &Service) -> Self {
+        let logs = self.logs();
+        if let State::Serving(server) = self.state {
+            server.stop();
+        }
+        Self { service: service.clone(), port: self.port, state: State::Down { logs } }
+    }
+
     fn logs(&self) -> String {
         match &self.state {
             State::Down { logs } => logs.clone(),
             State::Running(process) => process.logs(),
-            State::Serving { .. } => String::new(),
+            State::Serving(_) => String::new(),
         }
     }
 

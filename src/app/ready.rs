@@ -55,10 +55,9 @@ enum Answer {
 
 impl<'a> Probe<'a> {
     pub fn new(ready: &'a Ready, script: &str, speaks_http: bool) -> Self {
-        let runs_postgres = script.contains("postgres -") || script.contains("postgres\" -");
         match ready {
             Ready::Path(path) => Self::Get(path),
-            Ready::Listening if runs_postgres => Self::Postgres,
+            Ready::Listening if runs_postgres(script) => Self::Postgres,
             Ready::Listening if speaks_http => Self::Knock,
             Ready::Listening => Self::Connect,
         }
@@ -122,6 +121,19 @@ impl<'a> Probe<'a> {
     }
 }
 
+/// Whether a script starts the server. `postgres` is also the usual name of a user and of a database.
+fn runs_postgres(script: &str) -> bool {
+    script.split(['\n', ';', '&', '|']).any(|command| {
+        let words: Vec<_> = [""].into_iter().chain(command.split_whitespace()).collect();
+        words.windows(3).any(|around| {
+            let (before, word, after) = (around[0], around[1].trim_matches(['"', '(']), around[2]);
+            let is_program = word.rsplit('/').next() == Some("postgres") && !word.contains([':', '=']);
+            let is_value = before.starts_with('-') && before != "--";
+            is_program && !is_value && after.starts_with('-')
+        })
+    })
+}
+
 /// The start of the response.
 fn get(mut stream: TcpStream, target: &str, deadline: Instant, cancel: &CancellationToken) -> io::Result<String> {
     let host = stream.peer_addr()?;
@@ -161,6 +173,20 @@ fn first_bytes(stream: &mut TcpStream, deadline: Instant, cancel: &CancellationT
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_postgresql_server_is_told_from_its_clients() {
+        for script in [
+            "initdb -U postgres -D pg --no-sync\npostgres -D pg",
+            "exec postgres -D pg",
+            "initdb pg && \"$(pg_config --bindir)/postgres\" -D pg",
+        ] {
+            assert!(runs_postgres(script), "{script}");
+        }
+        for script in ["psql -U postgres -f a.sql; node a", "psql \"postgresql://app@$HOST/postgres\" -f a.sql"] {
+            assert!(!runs_postgres(script), "{script}");
+        }
+    }
 
     #[test]
     fn a_service_that_announces_another_port_is_not_waited_for() {

@@ -7,6 +7,8 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
 
 use axum::body::Body;
 use axum::extract::{Request, State};
@@ -24,10 +26,13 @@ use crate::sandbox::Files;
 const INDEX: &str = "index.html";
 const MOUNT_POINTS: [&str; 3] = [r#"<div id="root"></div>"#, r#"<div id="app"></div>"#, "<app-root></app-root>"];
 const CHUNK_BYTES: u64 = 1 << 20;
+const STOP_PATIENCE: Duration = Duration::from_secs(5);
 
 /// Stops when it is dropped.
 pub(super) struct StaticServer {
-    _stop: DropGuard,
+    stop: DropGuard,
+    /// Disconnects when the listener has closed.
+    closed: Receiver<()>,
 }
 
 struct Site {
@@ -43,17 +48,28 @@ impl StaticServer {
             return Err(Error::App(format!("there is no {INDEX} to serve in any of: {}", names.join(", "))));
         };
         let _within = runtime.enter();
+        let (listening, closed) = mpsc::channel();
         let listener = TcpListener::bind(address)
             .and_then(|listener| listener.set_nonblocking(true).map(|()| listener))
             .and_then(tokio::net::TcpListener::from_std)
             .map_err(|cause| Error::Ours(format!("cannot serve the app on {address}: {cause}")))?
-            // Otherwise a body waits 40 ms for its headers to be acknowledged.
-            .tap_io(|stream| drop(stream.set_nodelay(true)));
+            .tap_io(move |stream| {
+                let _dropped_with_the_listener = &listening;
+                // Otherwise a body waits 40 ms for its headers to be acknowledged.
+                drop(stream.set_nodelay(true));
+            });
         let router = axum::Router::new().fallback(answer).with_state(Arc::new(Site { files, folder }));
         let stop = CancellationToken::new();
         runtime
             .spawn(axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned()).into_future());
-        Ok(Self { _stop: stop.drop_guard() })
+        Ok(Self { stop: stop.drop_guard(), closed })
+    }
+
+    /// Stops it, and waits until its port is free.
+    pub fn stop(self) {
+        drop(self.stop);
+        // If the wait runs out, the next server on the port says that it is in use.
+        let _ = self.closed.recv_timeout(STOP_PATIENCE);
     }
 }
 

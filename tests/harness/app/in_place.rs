@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use harness::app::{App, Error, Mode, holds_app};
 use tokio_util::sync::CancellationToken;
 
-use super::{COUNTER, NEVER, Project, USED, ask, assert_apps_fault};
+use super::{COUNTER, FRESH, NEVER, Project, USED, ask, assert_apps_fault};
 use crate::workspace::put;
 
 const MANIFEST: &str = "harness-app.yaml";
@@ -114,6 +114,29 @@ fn development_picks_up_edited_code_and_manifests_but_not_written_data() {
     project.put(&[(MANIFEST, "build: exit 1\nservices: { web: { run: exit 1, dev: MODE=dev node counter.mjs } }")]);
     app.start(&NEVER).unwrap();
     assert_eq!((ask(&app, "GET /env?name=MODE").as_str(), app.url(None).unwrap()), ("dev", url));
+}
+
+#[test]
+fn a_static_site_that_gains_a_build_and_then_a_server_is_served_by_each_on_the_same_port() {
+    let project = Project::new(&[("index.html", "source")]);
+    let mut app = project.started(Mode::Dev);
+    let url = app.url(None).unwrap();
+    project.put(&[("package.json", r#"{"scripts": {"build": "mkdir -p dist && printf built > dist/index.html"}}"#)]);
+    app.start(&NEVER).unwrap();
+    assert_eq!(ask(&app, "GET /"), "built");
+
+    project.put(&COUNTER);
+    app.start(&NEVER).unwrap();
+    assert_eq!((ask(&app, "GET /").as_str(), app.url(None).unwrap()), (FRESH, url));
+}
+
+#[test]
+fn a_service_that_only_calls_postgresql_restarts_when_its_code_is_edited() {
+    let project = counter_with("services: { api: { run: 'echo psql -U postgres -f schema.sql; node counter.mjs' } }");
+    let mut app = project.started(Mode::Dev);
+    project.put(&[("counter.mjs", &COUNTER[1].1.replace("memory = 0", "memory = 40"))]);
+    app.start(&NEVER).unwrap();
+    assert!(ask(&app, "GET /").starts_with("40 "));
 }
 
 #[test]
