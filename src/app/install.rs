@@ -2,7 +2,7 @@
 //!
 //! Each folder of installed packages gets a stamp, so deleting or moving one is enough to have it installed again.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::{Map, Value};
@@ -39,7 +39,9 @@ impl Fingerprint {
         let named = named_paths(command);
         for (path, _) in &survey.files {
             let is_hidden_folder = path.iter().rev().skip(1).any(|name| name.as_encoded_bytes().starts_with(b"."));
-            if !is_hidden_folder && (lists_dependencies(path) || named.iter().any(|name| path.starts_with(name))) {
+            // The command may have changed folder before it names a path.
+            let is_named = |path: &Path| named.iter().any(|name| path.ends_with(name));
+            if !is_hidden_folder && (lists_dependencies(path) || path.ancestors().any(is_named)) {
                 let bytes = files.read(path).unwrap_or_default();
                 let relevant = path.ends_with("package.json").then(|| what_npm_installs(&bytes)).flatten();
                 hasher.update(path.as_os_str().as_encoded_bytes());
@@ -122,7 +124,7 @@ fn lists_dependencies(path: &Path) -> bool {
 }
 
 /// The files that a command names, and the folders that it installs a copy of, as `pip install ./api` does.
-fn named_paths(command: &str) -> Vec<&Path> {
+fn named_paths(command: &str) -> Vec<PathBuf> {
     const TAKE_A_FOLDER: [&str; 9] =
         ["cd", "-e", "--editable", "--prefix", "--cwd", "--dir", "-C", "--project", "venv"];
     let words: Vec<_> = command.split(|letter: char| letter.is_whitespace() || ";&|()\"'".contains(letter)).collect();
@@ -134,7 +136,8 @@ fn named_paths(command: &str) -> Vec<&Path> {
         let is_source = word == "." && before != Some("install");
         (!is_source && !before.is_some_and(|before| TAKE_A_FOLDER.contains(&before))).then_some(word)
     });
-    named.map(|word| Path::new(word).strip_prefix(".").unwrap_or(Path::new(word))).collect()
+    let is_name = |part: &Component| matches!(part, Component::Normal(_));
+    named.map(|word| Path::new(word).components().filter(is_name).collect()).collect()
 }
 
 /// A `package.json` without the parts that change often and have no bearing on an install.
@@ -152,6 +155,7 @@ mod tests {
     #[test]
     fn a_command_depends_on_the_scripts_it_runs_and_the_folders_it_copies() {
         assert_eq!(named_paths("cd ./web && sh scripts/setup.sh"), [Path::new("scripts/setup.sh")]);
+        assert_eq!(named_paths("cd web && sh ../setup.sh"), [Path::new("setup.sh")]);
         assert_eq!(named_paths("pip install '.[dev]' ./api"), [Path::new(""), Path::new("api")]);
         assert_eq!(named_paths("python3 -m venv .venv && . env/on && pip install -e ."), [Path::new("env/on")]);
     }

@@ -209,9 +209,10 @@ impl Copy {
     fn put_back(&self) -> Result<(), Error> {
         let sandbox = self.instance.sandbox();
         self.instance.empty_data()?;
-        let (tmp, home) = (sandbox.tmp(), sandbox.policy().scratch.join("home"));
+        let (tmp, home) = (sandbox.tmp(), sandbox.home());
         mirror::empty(&tmp, &mount_points(&tmp)).map_err(Error::io(&tmp))?;
         mirror::empty(&home, &[]).map_err(Error::io(&home))?;
+        sandbox.restore_settings();
         mirror::mirror(self.built.sandbox.root(), sandbox.root(), &self.built.shared).map_err(Error::io(sandbox.root()))
     }
 }

@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 use super::install::{self, Fingerprint};
 use super::manifest::Manifest;
 use super::replica::Replica;
-use super::survey::Survey;
+use super::survey::{Survey, is_compiled};
 use super::{App, Env, Error, Kind, mirror, stateless};
 use crate::sandbox::{Access, Files, Sandbox};
 
@@ -106,7 +106,9 @@ impl Stage {
         })?;
         let after = Survey::of(files.root());
         // An install that also builds or seeds depends on the source, so it must run for each commit.
-        if own_files(&before) == own_files(&after) { wanted.stamp(files, &after.installed) } else { Ok(()) }
+        let has_built = own_files(&before) != own_files(&after)
+            || after.installed.iter().any(|folder| is_compiled(&files.root().join(folder)));
+        if has_built { Ok(()) } else { wanted.stamp(files, &after.installed) }
     }
 }
 

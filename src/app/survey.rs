@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 const MAX_DEPTH: usize = 100;
 /// Nobody's source, and not needed to run.
 const SKIPPED: [&str; 3] = [".git", ".harness", "__pycache__"];
+/// Marks Cargo's `target`.
+const COMPILED_MARKER: &str = ".rustc_info.json";
 /// A folder that holds one of these is a virtual environment, or Cargo's `target`.
-const INSTALLED_MARKERS: [&str; 3] = ["pyvenv.cfg", "conda-meta", ".rustc_info.json"];
+const INSTALLED_MARKERS: [&str; 3] = ["pyvenv.cfg", "conda-meta", COMPILED_MARKER];
 /// An app may keep its data beside its code, so only these count as an edit.
 const CODE: [&str; 24] = [
     "py", "js", "mjs", "cjs", "jsx", "ts", "mts", "tsx", "vue", "svelte", "html", "css", "scss", "go", "rs", "rb",
@@ -25,8 +27,13 @@ pub(super) struct Survey {
 }
 
 /// Whether a folder holds installed packages.
-pub(super) fn is_installed(folder: &Path) -> bool {
+fn is_installed(folder: &Path) -> bool {
     folder.ends_with("node_modules") || INSTALLED_MARKERS.iter().any(|marker| folder.join(marker).exists())
+}
+
+/// Whether such a folder also holds the app's own code, compiled.
+pub(super) fn is_compiled(folder: &Path) -> bool {
+    folder.join(COMPILED_MARKER).exists()
 }
 
 impl Survey {

@@ -128,6 +128,16 @@ impl Sandbox {
         &self.0.policy.root
     }
 
+    /// The commands' `$HOME`.
+    pub fn home(&self) -> PathBuf {
+        self.0.policy.home()
+    }
+
+    /// Writes the user's registry and tool version settings again, into a home that has been emptied.
+    pub fn restore_settings(&self) {
+        registries::carry_over(&self.0.user, &self.0.policy);
+    }
+
     /// The commands' `$TMPDIR`. It has the same path for us. Under bubblewrap it is also their `/tmp`.
     pub fn tmp(&self) -> PathBuf {
         self.0.policy.tmp()

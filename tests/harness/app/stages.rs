@@ -1,9 +1,10 @@
-use std::fs;
+use std::{env, fs};
 
-use harness::app::Error;
-use harness::sandbox::Backend;
+use harness::app::{Error, Stage};
+use harness::sandbox::{Backend, Sandbox};
 
-use super::{COUNTER, FRESH, NEVER, Project, USED, ask, assert_apps_fault, replica, sh};
+use super::{COUNTER, FRESH, NEVER, Project, RUNTIME, USED, ask, assert_apps_fault, replica, sh};
+use crate::workspace::put;
 
 const PACKAGES: &str = "mkdir -p node_modules/a env && touch env/pyvenv.cfg && echo $RANDOM$RANDOM > node_modules/a/id";
 
@@ -90,11 +91,42 @@ fn a_stage_keeps_only_its_install_and_only_while_the_dependencies_stand() {
 
 #[test]
 fn an_install_that_also_builds_runs_for_every_commit() {
-    let project = with_install(&format!("{PACKAGES} && cp seed.txt copy"));
-    let mut stage = project.built();
-    project.put(&[("seed.txt", "9")]);
+    // The commands do not name the source, which would be reason enough to run them again.
+    let like_cargo = "mkdir -p target && touch target/.rustc_info.json && cp seed* target/copy";
+    for (build, built) in [("cp seed* copy", "copy"), (like_cargo, "target/copy")] {
+        let project = with_install(&format!("{PACKAGES} && {build}"));
+        let mut stage = project.built();
+        project.put(&[("seed.txt", "9")]);
+        stage.build(&project.source(), &NEVER).unwrap();
+        assert_eq!(sh(&stage.replica(Vec::new()).unwrap(), &format!("cat {built}")).stdout, "9", "{build}");
+    }
+}
+
+#[test]
+fn an_install_runs_again_when_a_script_that_it_names_from_another_folder_changes() {
+    let project = with_install("cd api && sh ./setup.sh");
+    let mut stage = project.stage();
+    for version in ["1", "2"] {
+        project.put(&[("api/setup.sh", &format!("mkdir -p node_modules && printf {version} > node_modules/version"))]);
+        stage.build(&project.source(), &NEVER).unwrap();
+        assert_eq!(sh(&stage.replica(Vec::new()).unwrap(), "cat api/node_modules/version").stdout, version);
+    }
+}
+
+#[test]
+fn a_replicas_services_have_the_users_tool_versions_after_every_reset() {
+    let manifest = "services: { web: { run: 'cat ~/.tool-versions && node counter.mjs' } }";
+    let project = Project::new(&[("harness-app.yaml", manifest), COUNTER[1]]);
+    put(project.dir.path(), &[("home/.tool-versions", "nodejs 22\n")]);
+    let user = [("HOME".into(), project.dir.path().join("home").into()), ("PATH".into(), env::var_os("PATH").unwrap())];
+    let sandbox = Sandbox::for_environment(project.backend, project.sandbox().policy().clone(), user).unwrap();
+    let mut stage = Stage::new(&sandbox, &project.dir.path().join("stage"), RUNTIME.handle().clone()).unwrap();
     stage.build(&project.source(), &NEVER).unwrap();
-    assert_eq!(sh(&stage.replica(Vec::new()).unwrap(), "cat copy").stdout, "9");
+    let mut app = stage.replica(Vec::new()).unwrap();
+    for _ in 0..2 {
+        app.reset_data(&NEVER).unwrap();
+        assert!(app.logs(None).unwrap().starts_with("nodejs 22"));
+    }
 }
 
 #[test]
