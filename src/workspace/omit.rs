@@ -1,14 +1,13 @@
 //! What never goes into a commit or a copy, and why.
 
 use std::fmt;
-
-use serde::{Deserialize, Serialize};
+use std::path::Path;
 
 /// The largest file that is committed or copied.
 pub(super) const MAX_FILE_BYTES: u64 = 50 << 20;
 
 /// A file or folder that is on disk but not in the commit.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct LeftOut {
     /// Relative to the app's folder.
     pub path: String,
@@ -17,12 +16,11 @@ pub struct LeftOut {
 }
 
 /// Why something was left out.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Reason {
-    /// A `.gitignore` names it.
+    /// A `.gitignore` names it, and it is not the usual output of a tool.
     Ignored,
-    /// Installed packages, a virtual environment or a tool's cache.
+    /// Installed packages, a virtual environment, a tool's cache, or build output and logs that a `.gitignore` names.
     Generated,
     /// A `.git` folder, a submodule or another run.
     Repository,
@@ -47,7 +45,7 @@ impl fmt::Display for LeftOut {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let why = match self.reason {
             Reason::Ignored => "named in .gitignore",
-            Reason::Generated => "installed or cached",
+            Reason::Generated => "installed, built or cached",
             Reason::Repository => "a repository of its own",
             Reason::Secret => "may hold secrets",
             Reason::Database => "a database; create and seed it at start-up, in $DATA_DIR",
@@ -86,6 +84,20 @@ pub(super) fn by_name(name: &str, is_folder: bool) -> Option<Reason> {
     } else {
         (!is_folder && is_secret(name)).then_some(Reason::Secret)
     }
+}
+
+/// Whether a path in the app is one that builds, tests or logs usually write. That leaves nothing out by itself.
+pub(super) fn is_usual_output(path: &Path) -> bool {
+    #[rustfmt::skip]
+    const NAMES: &[&str] = &[
+        "dist", "dist-ssr", "build", "out", "target", "_site", ".output", ".astro", ".angular", ".cache", ".eslintcache",
+        "next-env.d.ts", "coverage", ".coverage", "htmlcov", "test-results", "playwright-report", "logs",
+    ];
+    const ENDINGS: &[&str] = &["log", "pyc", "tsbuildinfo", "egg-info"];
+    // Among the source, a folder named `build` or `logs` is a feature that a broad rule has caught.
+    let is_among_source = path.iter().any(|name| name == "src");
+    ENDINGS.iter().any(|ending| path.extension() == Some(ending.as_ref()))
+        || !is_among_source && NAMES.iter().any(|name| path.ends_with(name))
 }
 
 fn is_secret(name: &str) -> bool {

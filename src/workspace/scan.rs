@@ -231,6 +231,8 @@ impl<'a> Scanner<'a> {
     fn omit(&mut self, path: &Path, reason: Reason) {
         let app = if self.subject == Subject::Run { self.root.join(APP) } else { self.root.into() };
         if let Ok(path) = path.strip_prefix(app) {
+            let is_output = reason == Reason::Ignored && omit::is_usual_output(path);
+            let reason = if is_output { Reason::Generated } else { reason };
             self.left_out.push(LeftOut { path: path.to_string_lossy().into(), reason });
         }
     }

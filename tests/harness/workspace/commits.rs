@@ -60,13 +60,28 @@ fn what_would_spoil_a_commit_is_left_out_and_reported() {
         ("api/__pycache__", Reason::Generated),
         ("api/data.db", Reason::Database),
         ("api/tools", Reason::Generated),
-        ("dist", Reason::Ignored),
+        ("dist", Reason::Generated),
         ("node_modules", Reason::Generated),
         ("s", Reason::Unstorable),
         ("video.mp4", Reason::Huge),
         ("web/.git", Reason::Repository),
     ];
     assert_eq!(left_out, expected);
+}
+
+#[test]
+fn ignored_output_is_no_news_but_ignored_source_is() {
+    let (_dir, workspace) = workspace();
+    let rules = "dist\nbuild\ncoverage\n*.log\n*.tsbuildinfo\n*.egg-info\ndata\nlib\n";
+    let output = ["dist/a.js", "web/build/a.js", "coverage/a", "api.log", "a.tsbuildinfo", "src/api.egg-info/a"];
+    let source = ["data/levels.json", "web/lib/a.js", "web/src/build/Panel.jsx"];
+    put(&workspace.app_dir(), &[(".gitignore", rules)]);
+    output.iter().chain(&source).for_each(|path| put(&workspace.app_dir(), &[(path, "")]));
+
+    let left_out = workspace.commit("Build").unwrap().left_out;
+    let notable: Vec<_> = left_out.iter().filter(|it| it.reason.is_notable()).map(|it| it.path.as_str()).collect();
+    assert_eq!(notable, ["data", "web/lib", "web/src/build"]);
+    assert_eq!(files_at(workspace.dir(), "HEAD:app"), [".gitignore"]);
 }
 
 #[test]
