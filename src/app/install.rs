@@ -11,15 +11,11 @@ use tokio_util::sync::CancellationToken;
 
 use super::survey::Survey;
 use super::{Error, toolchain};
+use crate::config::is_lock_file;
 use crate::sandbox::{Access, Command, Files, Sandbox};
 
 const STAMP: &str = ".harness-installed";
 const TIMEOUT: Duration = Duration::from_secs(15 * 60);
-#[rustfmt::skip]
-const LOCK_FILES: &[&str] = &[
-    "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb", "uv.lock",
-    "poetry.lock", "Pipfile.lock", "go.sum", "Cargo.lock", "Gemfile.lock", "composer.lock",
-];
 #[rustfmt::skip]
 const DEPENDENCY_FILES: &[&str] = &[
     "package.json", "pnpm-workspace.yaml", ".npmrc", ".yarnrc.yml", "pyproject.toml", "setup.py", "setup.cfg", "Pipfile",
@@ -87,8 +83,7 @@ pub(super) fn unstamp(files: &Files, installed: &[PathBuf]) -> Result<(), Error>
 
 /// Whether package managers write this outside their own folders, as a record only.
 pub(super) fn is_bookkeeping(path: &Path) -> bool {
-    LOCK_FILES.iter().any(|name| path.ends_with(name))
-        || path.iter().any(|name| name.as_encoded_bytes().ends_with(b".egg-info"))
+    is_lock_file(path) || path.iter().any(|name| name.as_encoded_bytes().ends_with(b".egg-info"))
 }
 
 /// Whether the command failed for want of its registry.
@@ -117,7 +112,8 @@ pub(super) fn files(sandbox: &Sandbox) -> Result<Files, Error> {
 
 fn lists_dependencies(path: &Path) -> bool {
     let text = path.to_string_lossy();
-    LOCK_FILES.iter().chain(DEPENDENCY_FILES).any(|name| path.ends_with(name))
+    is_lock_file(path)
+        || DEPENDENCY_FILES.iter().any(|name| path.ends_with(name))
         || text.contains("requirements") && text.ends_with(".txt")
         || text.ends_with(".prisma")
         || text.ends_with(".patch")

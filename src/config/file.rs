@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 
 /// The largest rubric, contract, spec, manifest or settings file.
-pub const MAX_FILE_BYTES: u64 = 1 << 20;
+const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// The parser's time grows with the square of the depth of `[` and `{`.
 const MAX_FLOW_DEPTH: usize = 256;

@@ -2,6 +2,8 @@
 
 mod file;
 mod folders;
+mod project;
 
-pub use file::{FileError, MAX_FILE_BYTES, parse_yaml, read_text, read_yaml};
+pub use file::{FileError, parse_yaml, read_text, read_yaml};
 pub use folders::{cache_dir, config_dir};
+pub use project::{ignore_rules, is_lock_file};

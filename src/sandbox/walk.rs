@@ -5,10 +5,11 @@
 
 use std::path::{Path, PathBuf};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::gitignore::Gitignore;
 
 use super::files::{about, or_dot};
 use super::{Files, FilesError, Problem};
+use crate::config::ignore_rules;
 
 /// Never source, whatever `.gitignore` says.
 const SKIPPED: &[&str] = &[".git", ".harness", "node_modules", "__pycache__"];
@@ -59,12 +60,6 @@ impl Files {
     }
 
     fn ignores_in(&self, folder: &Path) -> Gitignore {
-        let Ok(bytes) = self.read(folder.join(".gitignore")) else { return Gitignore::empty() };
-        let mut builder = GitignoreBuilder::new(or_dot(folder));
-        for line in encoding_rs::UTF_8.decode(&bytes).0.lines() {
-            // Git passes over a line that it cannot parse.
-            let _ = builder.add_line(None, line);
-        }
-        builder.build().unwrap_or_else(|_| Gitignore::empty())
+        ignore_rules(or_dot(folder), &self.read(folder.join(".gitignore")).unwrap_or_default())
     }
 }

@@ -3,19 +3,18 @@
 use std::fmt;
 
 use git2::{Delta, DiffOptions, Patch, Tree};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::store::{Store, is_ours};
 use super::{APP, Error, Workspace, scan};
+use crate::config::is_lock_file;
 use crate::domain::id::Commit;
 
-/// Files that tools write, whose lines tell a reader nothing.
-const LOCK_FILES: [&str; 6] = ["package-lock.json", "pnpm-lock.yaml", "yarn.lock", "uv.lock", "Cargo.lock", "go.sum"];
 /// Larger files are compared as binary, which keeps a diff quick.
 const MAX_TEXT_BYTES: i64 = 2 << 20;
 
 /// One changed file.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Change {
     /// Relative to the app's folder.
     pub path: String,
@@ -28,7 +27,7 @@ pub struct Change {
 }
 
 /// What happened to a file. A renamed file is one deleted and one added.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ChangeKind {
     /// It is new.
@@ -90,11 +89,11 @@ impl Workspace {
         let store = self.store()?;
         let (mut patches, mut room) = (Vec::new(), max_bytes);
         each_file(&store, &store.app_at(from)?, Some(&store.app_at(to)?), |change, patch| {
-            let is_lock_file = change.path.rsplit('/').next().is_some_and(|name| LOCK_FILES.contains(&name));
             let bytes = patch.to_buf()?;
             let text = String::from_utf8_lossy(&bytes);
             let hunks = text.find("\n@@").map(|at| &text[at + 1..]);
-            let hunks = hunks.filter(|hunks| !is_lock_file && hunks.len() <= room).unwrap_or_default();
+            let hunks =
+                hunks.filter(|hunks| !is_lock_file(change.path.as_ref()) && hunks.len() <= room).unwrap_or_default();
             room -= hunks.len();
             patches.push((change, hunks.into()));
             Ok(())

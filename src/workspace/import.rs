@@ -11,6 +11,7 @@ use super::omit::{self, LeftOut, MAX_FILE_BYTES, Reason};
 use super::scan::{self, Surroundings};
 use super::store::Store;
 use super::{APP, Committed, Workspace};
+use crate::config::ignore_rules;
 use crate::domain::id::Commit;
 
 /// A user's repository, or a folder in one, as it was when it was looked at.
@@ -96,7 +97,7 @@ fn surroundings(folder: &Path) -> Option<Surroundings> {
     let files = above.into_iter().map(|dir| (dir, dir.join(".gitignore")));
     let ignores = [(top.as_path(), repo.commondir().join("info/exclude"))].into_iter().chain(files);
     let mut around = Surroundings {
-        ignores: ignores.filter_map(|(dir, file)| Some(scan::ignore_rules(dir, &std::fs::read(file).ok()?))).collect(),
+        ignores: ignores.filter_map(|(dir, file)| Some(ignore_rules(dir, &std::fs::read(file).ok()?))).collect(),
         is_runs_app: folder == top.join(APP) && top.join("sprints/01").is_dir(),
         ..Surroundings::default()
     };

@@ -8,12 +8,13 @@ use std::path::{Path, PathBuf};
 
 use cap_std::fs::{Dir, Metadata, OpenOptions, OpenOptionsExt, PermissionsExt};
 use git2::{FileMode, ObjectType, Oid, Tree, TreeEntry};
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::gitignore::Gitignore;
 
 use super::error::{At, Error};
 use super::omit::{self, LeftOut, MAX_FILE_BYTES, Reason};
 use super::store::Store;
 use super::{APP, REPORT, STATE};
+use crate::config::ignore_rules;
 
 const MAX_DEPTH: usize = 100;
 const MAX_COPIED_FILES: u64 = 100_000;
@@ -44,15 +45,6 @@ pub(super) fn run_folder(store: &Store, dir: &Path) -> Result<Scan, Error> {
 /// A user's folder.
 pub(super) fn user_folder(store: &Store, dir: &Path, around: Surroundings) -> Result<Scan, Error> {
     Scanner::new(store, dir, Subject::UserFolder, around).scan(None)
-}
-
-/// The rules in an ignore file's text, which apply below `dir`. Like git, this skips a malformed line.
-pub(super) fn ignore_rules(dir: &Path, bytes: &[u8]) -> Gitignore {
-    let mut builder = GitignoreBuilder::new(dir);
-    for line in encoding_rs::UTF_8.decode(bytes).0.lines() {
-        let _ = builder.add_line(None, line);
-    }
-    builder.build().unwrap_or_else(|_| Gitignore::empty())
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -180,11 +180,11 @@ fn changes_count_lines_and_a_patch_keeps_to_its_bound() {
     let from = workspace.commit("One").unwrap().id;
     assert_eq!(workspace.changes(&start, &from).unwrap().len(), 2);
     fs::remove_file(app.join("gone.js")).unwrap();
-    put(&app, &[("a.js", "one\n2\n3\n"), ("big.js", &"line\n".repeat(500)), ("package-lock.json", "{}\n")]);
+    put(&app, &[("a.js", "one\n2\n3\n"), ("big.js", &"line\n".repeat(500)), ("poetry.lock", "{}\n")]);
     let to = workspace.commit("Two").unwrap().id;
 
     let changes: Vec<_> = workspace.changes(&from, &to).unwrap().iter().map(ToString::to_string).collect();
-    assert_eq!(changes, ["a.js (+2 -1)", "big.js (new, +500)", "gone.js (deleted)", "package-lock.json (new, +1)"]);
+    assert_eq!(changes, ["a.js (+2 -1)", "big.js (new, +500)", "gone.js (deleted)", "poetry.lock (new, +1)"]);
     let hunks: Vec<_> = workspace.patches(&from, &to, 600).unwrap().into_iter().map(|(_, hunks)| hunks).collect();
     assert_eq!(hunks, ["@@ -1,2 +1,3 @@\n one\n-two\n+2\n+3\n", "", "@@ -1 +0,0 @@\n-x\n", ""]);
 }
