@@ -53,7 +53,6 @@ pub(super) enum Op<'a> {
     Read { steps: &'a [Step], query: &'a Query },
     Assert { steps: &'a [Step], matcher: &'a Matcher, negated: bool },
     Snapshot { steps: Option<&'a [Step]>, limit: usize, inert: bool },
-    Controls,
     Clues { steps: Option<&'a [Step]> },
     Evaluate { steps: Option<&'a [Step]>, all: bool, source: &'a str, arg: Option<&'a str>, timeout: u128 },
     View,
@@ -230,9 +229,7 @@ impl Session {
     /// An element is often missing because the app crashed.
     fn with_cause(&self, mut error: Error) -> Error {
         let seen = self.seen();
-        if let (ErrorKind::NoMatch, Some(crash)) =
-            (error.kind, seen.record.all.iter().rfind(|one| matches!(one, Incident::PageError { .. })))
-        {
+        if let (ErrorKind::NoMatch, Some(crash)) = (error.kind, &seen.record.last_error) {
             error.message = format!("{} Before that: {crash}", error.message);
         }
         error

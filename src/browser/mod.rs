@@ -21,6 +21,7 @@ mod network;
 mod news;
 mod picture;
 mod pipe;
+mod probe;
 mod process;
 mod read;
 mod session;

@@ -84,6 +84,8 @@ enum PageMessage {
 pub(super) struct Record {
     pub(super) unread: News,
     pub(super) all: News,
+    /// The latest uncaught error of the document that is open.
+    pub(super) last_error: Option<Incident>,
     pub(super) dialogs: Vec<Dialog>,
     pub(super) next_answer: Option<DialogAnswer>,
     pub(super) downloads: Vec<Download>,
@@ -98,12 +100,16 @@ pub(super) struct Record {
 
 impl Record {
     pub(super) fn add(&mut self, incident: Incident) {
+        if matches!(incident, Incident::PageError { .. }) {
+            self.last_error = Some(incident.clone());
+        }
         self.unread.add(incident.clone());
         self.all.add(incident);
     }
 
     /// Takes one occurrence back.
     pub(super) fn retract(&mut self, incident: &Incident) {
+        self.last_error.take_if(|last| last == incident);
         self.unread.retract(incident);
         self.all.retract(incident);
     }
@@ -267,6 +273,7 @@ impl Monitor {
             return None;
         }
         seen.network.leave_document();
+        seen.record.last_error = None;
         seen.boot.seed = seen.boot.seed.wrapping_add(1);
         seen.boot.fresh = false;
         self.publish_boot(seen);

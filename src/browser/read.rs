@@ -134,12 +134,6 @@ impl Session {
         }
     }
 
-    /// The controls on the page, in one line.
-    pub fn controls(&mut self) -> Result<String> {
-        self.prepare(None, Depth::Action)?;
-        self.call(&Op::Controls)
-    }
-
     /// What an element gives away about its source.
     pub fn clues(&mut self, locator: &Locator) -> Result<Clues> {
         self.prepare(Some(locator), Depth::Action)?;

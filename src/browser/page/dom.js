@@ -1,6 +1,6 @@
 // The document as it is rendered: through shadow roots and slots, and with what can be seen.
 
-import { real } from "./natives.js";
+import { Fault, real } from "./natives.js";
 
 /** @import { Pattern } from "./protocol" */
 /** @typedef {Document | Element | ShadowRoot} Scope */
@@ -42,9 +42,15 @@ export function shadowRootsIn(scope) {
 export const queryDeep = (scope, css) =>
   [scope, ...shadowRootsIn(scope)].flatMap((at) => [...at.querySelectorAll(css)]);
 
-/** @param {Iterable<Element>} elements */
-export const inDocumentOrder = (elements) =>
-  [...new Set(elements)].sort((a, b) => (a.compareDocumentPosition(b) & a.DOCUMENT_POSITION_FOLLOWING ? -1 : 1));
+/** Each once. What is in shadow roots comes last. @param {Element[]} elements */
+export function inDocumentOrder(elements) {
+  const distinct = new Set(elements);
+  // The browser's order of nodes under different roots is arbitrary.
+  if (new Set(elements.map((element) => element.getRootNode())).size > 1) {
+    return queryDeep(document, "*").filter((element) => distinct.has(element));
+  }
+  return [...distinct].sort((a, b) => (a.compareDocumentPosition(b) & a.DOCUMENT_POSITION_FOLLOWING ? -1 : 1));
+}
 
 /** @param {Node} node */
 export function rangeOver(node) {
@@ -126,6 +132,15 @@ export const shownText = (element) => (element instanceof HTMLElement ? element.
 /** @param {Element} element */
 export const holdsText = (element) => !NEVER_SHOWN.has(element.localName) && element.localName !== "textarea";
 
+/** @param {{ source: string, flags: string }} pattern */
+function compile({ source, flags }) {
+  try {
+    return new RegExp(source, flags.replace(/[gy]/g, ""));
+  } catch {
+    throw new Fault("usage", `/${source}/${flags} is not a valid regular expression`);
+  }
+}
+
 /**
  * A test of text: a regular expression, the whole text if `exact`, or else a part of it in any case.
  * @param {Pattern} pattern
@@ -134,7 +149,7 @@ export const holdsText = (element) => !NEVER_SHOWN.has(element.localName) && ele
  */
 export function textTest(pattern, exact) {
   if (typeof pattern !== "string") {
-    const regex = new RegExp(pattern.source, pattern.flags.replace(/[gy]/g, ""));
+    const regex = compile(pattern);
     return (text) => regex.test(text) || regex.test(squeeze(text));
   }
   const wanted = exact ? squeeze(pattern) : squeeze(pattern).toLowerCase();

@@ -73,7 +73,7 @@ export const controlsIn = (scope) =>
   );
 
 /** Lists controls, those that share the most with `wanted` first. @param {Element[]} controls @param {string} wanted */
-export function listControls(controls, wanted) {
+function listControls(controls, wanted) {
   const words = wanted.toLowerCase().match(/[\p{L}\d]{3,}/gu) ?? [];
   const score = (/** @type {string} */ text) => words.filter((word) => text.toLowerCase().includes(word)).length;
   const groups = Map.groupBy(controls.slice(0, 300).map(describe), (text) => text);

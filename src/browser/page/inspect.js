@@ -1,9 +1,10 @@
 // Reads elements, and tests them against what is expected.
 
 import { boxOf, controlOf } from "./aim.js";
-import { isFocused, isVisible, quote, shownText, showPattern, squeeze, textOf, textTest } from "./dom.js";
+import { isFocused, isVisible, parentOf, quote, shownText, showPattern, squeeze, textOf, textTest } from "./dom.js";
 import { atMostOne, exactlyOne, explainNoMatch, listSome, showLocator } from "./explain.js";
 import { isChecked, isReadOnly, valueIn } from "./fields.js";
+import { areaOf, intersection } from "./layout.js";
 import { locate } from "./locate.js";
 import { describe, nameOf } from "./names.js";
 import { Fault, real } from "./natives.js";
@@ -12,10 +13,20 @@ import { isDisabled } from "./roles.js";
 /** @import { Matcher, Pattern, Query, State, Step } from "./protocol" */
 /** @typedef {{ holds: boolean, expected: string, received: () => string, missing?: boolean, difference?: () => string }} Finding */
 
-/** @param {Element} element */
+/** The ancestor that lays it out, and so may clip it. @param {Element} element */
+function holderOf(element) {
+  const { position } = real.styleOf(element);
+  if (position === "fixed") return null;
+  return position === "absolute" && element instanceof HTMLElement ? element.offsetParent : parentOf(element);
+}
+
+/** Whether some of it is in the window, and not scrolled out of a box around it. @param {Element} element */
 function isInViewport(element) {
-  const { top, left, bottom, right } = element.getBoundingClientRect();
-  return isVisible(element) && bottom > 0 && right > 0 && top < innerHeight && left < innerWidth;
+  let seen = intersection(element.getBoundingClientRect(), new DOMRect(0, 0, innerWidth, innerHeight));
+  for (let at = holderOf(element); at && !at.matches("body, html"); at = holderOf(at)) {
+    if (!real.styleOf(at).overflow.includes("visible")) seen = intersection(seen, at.getBoundingClientRect());
+  }
+  return isVisible(element) && areaOf(seen) > 0;
 }
 
 /** Each state's test, and the word for its opposite. @type {Record<State, [(element: Element) => boolean, string]>} */

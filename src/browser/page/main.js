@@ -4,7 +4,7 @@ import { aimAt, boxOf, frameOrigin, guardPresses, requireVisible, reveal, takeMi
 import { listen, watchAudio } from "./audio.js";
 import { installClock, isTicking, pauseClock, restoreClock, resumeClock, runClock, setDate } from "./clock.js";
 import { cluesOf } from "./clues.js";
-import { controlsIn, exactlyOne, listControls } from "./explain.js";
+import { exactlyOne } from "./explain.js";
 import { chooseNative, focusOn, giveFiles, isChecked, prepareFill, watchChoosers } from "./fields.js";
 import { assertOnce, read } from "./inspect.js";
 import { locate } from "./locate.js";
@@ -97,7 +97,6 @@ const answers = {
     const whole = document.body ?? document.documentElement ?? document.createElement("body");
     return snapshot(steps ? exactlyOne(steps) : whole, limit);
   },
-  controls: () => listControls(controlsIn(document), ""),
   clues: (/** @type {Partial<On>} */ { steps }) => (steps ? cluesOf(exactlyOne(steps)) : touched && cluesOf(touched)),
   evaluate(/** @type {Partial<On> & { all: boolean, source: string, arg?: string, timeout: number }} */ call) {
     const arg = call.arg && JSON.parse(call.arg);

@@ -1,6 +1,6 @@
 // The browser's own functions, taken before the app can replace them and before the clock does.
 
-// Games declare their own global `Map`, `Node` or `Range`. All these files share one scope, so this shields them all.
+// Games declare their own global `Map`, `Text` or `Range`. All these files share one scope, so this shields them all.
 // biome-ignore lint/suspicious/noShadowRestrictedNames: the shadowing is the point
 export const { Map, Set, Promise, Event, File, Range, URL, Request, Text, Element } = globalThis;
 

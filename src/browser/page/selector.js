@@ -118,8 +118,7 @@ export function queryCss(scope, css) {
     if (/^(xpath=|\(*\/\/|\.\.)/.test(css)) return queryXPath(scope, css.replace(/^xpath=/, ""));
     const selectors = partsOf(css, /,/y);
     if (HAS_EXTENSION.test(css) || /^(:scope\s*)?([+~]|$)/.test(css) || shadowRootsIn(scope).length) {
-      const found = selectors.flatMap((selector) => walkSelector(scope, selector));
-      return selectors.length > 1 ? inDocumentOrder(found) : found;
+      return inDocumentOrder(selectors.flatMap((selector) => walkSelector(scope, selector)));
     }
     const scoped = selectors.map((one) => (scope === document || one.includes(":scope") ? one : `:scope ${one}`));
     return [...scope.querySelectorAll(scoped.join(", "))];

@@ -70,7 +70,7 @@ function controlPart(element, role) {
 }
 
 /** Whether a plain box answers clicks. @param {Element} element @param {CSSStyleDeclaration} style */
-export function isClickable(element, style) {
+function isClickable(element, style) {
   if (element.localName === "label" || element === document.body) return false;
   if (/** @type {HTMLElement} */ (element).onclick && !reactData(element, "__reactContainer$")) return true;
   const parent = element.parentElement;

@@ -25,6 +25,23 @@ function requireChain(value, what) {
   return chain;
 }
 
+/**
+ * The steps of a locator that is combined with another, from the frame that both must be in.
+ * @param {unknown} value
+ * @param {object} outer
+ * @param {string} what
+ */
+function innerChain(value, outer, what) {
+  const framesOf = (/** @type {object[]} */ chain) =>
+    chain.slice(0, chain.findLastIndex((step) => Reflect.get(step, "by") === "frame") + 1);
+  const chain = requireChain(value, what);
+  const frames = framesOf(chain);
+  if (frames.length && JSON.stringify(frames) !== JSON.stringify(framesOf(chainOf(outer) ?? []))) {
+    throw new TypeError(`${what} must be in the same frame`);
+  }
+  return chain.slice(frames.length);
+}
+
 /** @param {unknown} file A path, or a name with `text`, `base64` or a `buffer`. */
 function fileOf(file) {
   if (typeof file === "string") return { path: file };
@@ -136,7 +153,7 @@ export function defineLocators(call, kit) {
     /** @param {Options} options @returns {Locator} */
     filter({ hasText, hasNotText, has, hasNot, ...rest }) {
       const texts = { hasText: pattern(hasText), hasNotText: pattern(hasNotText) };
-      const inner = { has: has && requireChain(has, "has"), hasNot: hasNot && requireChain(hasNot, "hasNot") };
+      const inner = { has: has && innerChain(has, this, "has"), hasNot: hasNot && innerChain(hasNot, this, "hasNot") };
       return extend(this, { by: "filter", ...texts, ...inner, ...rest });
     }
     /** @param {string} [css] */
@@ -145,11 +162,11 @@ export function defineLocators(call, kit) {
     }
     /** @param {Locator} other */
     or(other) {
-      return extend(this, { by: "or", other: requireChain(other, "the argument of or") });
+      return extend(this, { by: "or", other: innerChain(other, this, "the argument of or") });
     }
     /** @param {Locator} other */
     and(other) {
-      return extend(this, { by: "and", other: requireChain(other, "the argument of and") });
+      return extend(this, { by: "and", other: innerChain(other, this, "the argument of and") });
     }
     contentFrame() {
       return new Finders([...(chainOf(this) ?? []), { by: "frame" }]);

@@ -41,11 +41,14 @@ function instantOf(time) {
   return instant;
 }
 
-/** A URL with `*` and `**`, as a regular expression. @param {string} glob */
-const globToRegExp = (glob) =>
-  new RegExp(
-    `^${glob.replace(/\*\*?|[.+?^${}()|[\]\\]/g, (mark) => ({ "**": ".*", "*": "[^/]*" })[mark] ?? `\\${mark}`)}$`,
+/** A URL or a path with `*` and `**`, as a regular expression. @param {string} glob */
+function globToRegExp(glob) {
+  const source = glob.replace(
+    /\*\*?|[.+?^${}()|[\]\\]/g,
+    (mark) => ({ "**": ".*", "*": "[^/]*" })[mark] ?? `\\${mark}`,
   );
+  return new RegExp(`^${glob.startsWith("/") ? "https?://[^/]+" : ""}${source}$`);
+}
 
 /** @type {import("../../script/kit").Shim} */
 export default (call, kit) => {

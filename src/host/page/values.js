@@ -25,7 +25,9 @@ function equals(actual, expected, partial = false) {
   if (actual instanceof Date || actual instanceof RegExp) return `${actual.valueOf()}` === `${expected.valueOf()}`;
   if (actual instanceof Set || actual instanceof Map) {
     const [have, wanted] = [items(actual), items(expected)];
-    return have.length === wanted.length && wanted.every((one) => have.some((other) => equals(other, one)));
+    const isFound = (/** @type {unknown} */ one) => have.some((other) => equals(other, one));
+    const isWanted = (/** @type {unknown} */ other) => wanted.some((one) => equals(other, one));
+    return have.length === wanted.length && wanted.every(isFound) && have.every(isWanted);
   }
   if (Array.isArray(actual) && actual.length !== expected.length) return false;
   const keys = partial ? Object.keys(expected) : [...Object.keys(expected), ...Object.keys(actual)];
@@ -84,9 +86,15 @@ function items(value) {
   throw new WrongType("a string or an array");
 }
 
+/** `includes` would look for the word "undefined". @param {string} whole @param {unknown} part */
+function includesText(whole, part) {
+  if (part === undefined || part === null) throw new WrongType("a string to look for");
+  return whole.includes(/** @type {string} */ (part));
+}
+
 /** @param {unknown} value @param {string | RegExp} wanted */
 const matches = (value, wanted) =>
-  wanted instanceof RegExp ? text(value).search(wanted) >= 0 : text(value).includes(wanted);
+  wanted instanceof RegExp ? text(value).search(wanted) >= 0 : includesText(text(value), wanted);
 
 /** @type {Record<string, (actual: any, ...expected: any[]) => boolean>} */
 export const VALUE_MATCHERS = {
@@ -94,7 +102,8 @@ export const VALUE_MATCHERS = {
   toEqual: (actual, expected) => equals(actual, expected),
   toStrictEqual: (actual, expected) => equals(actual, expected),
   toMatchObject: (actual, expected) => equals(actual, expected, true),
-  toContain: (actual, expected) => (typeof actual === "string" ? actual : items(actual)).includes(expected),
+  toContain: (actual, expected) =>
+    typeof actual === "string" ? includesText(actual, expected) : items(actual).includes(expected),
   toContainEqual: (actual, expected) => items(actual).some((item) => equals(item, expected)),
   toMatch: matches,
   toHaveLength: (actual, length) => (typeof actual === "string" ? actual : items(actual)).length === number(length),

@@ -111,7 +111,6 @@ fn a_mark_tells_what_changed_and_a_blanked_page_shows_nothing() {
     assert_eq!(session.changes_since(&mark).unwrap(), "");
     click(&mut session, "button").unwrap();
     assert_eq!(session.changes_since(&mark).unwrap(), "+ \"Added\"");
-    assert_eq!(session.controls().unwrap(), "button \"Add\"");
     session.blank_out().unwrap();
     session.goto("/").unwrap();
     assert_eq!(session.read(&Locator::css("h1"), &Query::Count).unwrap(), Reading::Count(0));

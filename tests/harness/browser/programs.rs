@@ -171,6 +171,8 @@ fn an_assertion_that_could_not_fail_is_refused_and_a_wrong_value_fails() {
         "expect(NaN).not.toBeLessThan(1)",
         "expect({ a: [1, 2] }).toEqual({ a: [1] })",
         "expect(new Set([1])).toEqual(new Set([2]))",
+        "expect(new Set([[1], [2]])).toEqual(new Set([[1], [1]]))",
+        "expect('abc').not.toContain(undefined)",
         "expect([]).toEqual({})",
         "expect({ a: { b: 1 } }, 'the total').toHaveProperty('a.b', 2)",
         "expect.poll(() => 1, soon).toBe(2)",
@@ -289,4 +291,43 @@ fn a_source_is_named_only_on_good_evidence() {
                 <button class='btn wide' style='padding: 9px' id=bare></button><input class=field><select></select>`</script>";
     let program = "expect(page.audit().map(({ source }) => source ?? '')).toEqual(['App.jsx:3', '', '', ''])";
     Place::with(&[("index.html", page), ("App.jsx", jsx)]).exec(program).exits(0);
+}
+
+#[test]
+fn matches_come_in_document_order_and_locators_combine_within_a_frame() {
+    let site = Site::page("<div><div><p>one</p></div><p>two</p></div><iframe srcdoc='<li><b>in</b><li>out'></iframe>");
+    let program = "expect(page.locator('div > p:visible')).toHaveText(['one', 'two']);
+        const frame = page.frameLocator('iframe');
+        expect(frame.locator('li').filter({ has: frame.locator('b') })).toHaveText('in');
+        expect(frame.getByText('out').or(frame.locator('b'))).toHaveText(['in', 'out']);
+        expect(() => page.locator('p').or(frame.locator('b'))).toThrow('must be in the same frame');
+        expect(() => page.locator('text=/(/').count()).toThrow('is not a valid regular expression');";
+    run(&site, program).exits(0);
+}
+
+#[test]
+fn what_is_scrolled_out_of_its_box_is_not_in_the_viewport() {
+    let site = Site::page(
+        "<div style='height: 30px; overflow: auto'><p style='margin-top: 90px'>Far</p>
+        <b style='position: fixed; top: 200px'>Afloat</b></div>",
+    );
+    let program = "expect(page.getByText('Afloat')).toBeInViewport();
+        expect(page.getByText('Far')).not.toBeInViewport();
+        page.getByText('Far').scrollIntoViewIfNeeded();
+        expect(page.getByText('Far')).toBeInViewport();";
+    run(&site, program).exits(0);
+}
+
+#[test]
+fn an_error_of_an_earlier_document_is_not_given_as_a_cause() {
+    let statement =
+        "page.evaluate(() => reportError(new Error('old'))); page.reload(); page.getByText('Cart').click(soon)";
+    let errors = errors(&Site::page("<p>Shop</p>"), &[statement]);
+    assert_eq!(errors, [r#"click: nothing matches getByText("Cart"). The text there: "Shop""#]);
+}
+
+#[test]
+fn a_path_with_a_star_is_waited_for() {
+    let program = "page.evaluate(() => history.pushState(null, '', '/item/3')); page.waitForURL('/item/*')";
+    run(&Site::page("<p>Shop</p>"), program).exits(0);
 }
