@@ -34,7 +34,8 @@ impl Mark {
         let is_long = changes.len() > MOST_CHANGES;
         let lines: Vec<String> = if is_long && (moved.is_some() || diff.ratio() < 0.5) {
             let added = changes.iter().filter(|change| change.tag() == ChangeTag::Insert);
-            summary(&added.map(|change| change.value().trim()).collect::<Vec<_>>())
+            let added: Vec<_> = added.map(|change| change.value().trim()).collect();
+            summary(changes.len() - added.len(), &added)
         } else {
             let shown = changes.iter().take(MOST_CHANGES);
             let more = is_long.then(|| format!("and {} more lines", changes.len() - MOST_CHANGES));
@@ -45,16 +46,16 @@ impl Mark {
 }
 
 /// Names a page that was replaced by its new headings, dialogs and alerts, or else by its first new lines.
-fn summary(added: &[&str]) -> Vec<String> {
+fn summary(gone: usize, added: &[&str]) -> Vec<String> {
     let is_sign = |line: &&str| {
         // A short group is on one line, as in `card: heading "Desk" h3, button "Buy"`.
         line.splitn(2, ": ").any(|part| SIGNS.iter().any(|role| part.starts_with(role)))
     };
     let signs: Vec<_> = added.iter().copied().filter(is_sign).collect();
     let shown = if signs.is_empty() { added } else { &signs };
-    let lead = if shown.is_empty() { "most of the page is gone" } else { "much of the page changed; it now has" };
+    let lead = format!("much of the page changed: {gone} lines went and {} came", added.len());
     let shown = shown.iter().take(MOST_SIGNS).map(|line| format!("+ {}", abridge(line, 120)));
-    [lead.to_owned()].into_iter().chain(shown).collect()
+    [lead].into_iter().chain(shown).collect()
 }
 
 impl Session {
@@ -85,7 +86,7 @@ mod tests {
     fn a_page_that_was_replaced_is_named_by_its_address_and_headings() {
         let shop = page("/", "heading \"Shop\" h1", "Desk");
         let cart = page("/cart", "link \"Back\"\nmain\n  heading \"Cart\" h1\n  alert: \"Sold out\"", "Lamp");
-        let signs = "much of the page changed; it now has\n+ heading \"Cart\" h1\n+ alert: \"Sold out\"";
+        let signs = "much of the page changed: 21 lines went and 24 came\n+ heading \"Cart\" h1\n+ alert: \"Sold out\"";
         assert_eq!(shop.changes_to(&cart), format!("the address is now /cart\n{signs}"));
         assert_eq!(shop.changes_to(&Mark { url: "/".into(), ..cart }), signs);
         assert!(shop.changes_to(&page("/", "table", "Lamp")).ends_with("+ row: \"Lamp 3\""));

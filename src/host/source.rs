@@ -57,8 +57,15 @@ impl Host {
     /// Best first. These are hints, so a source that cannot be read gives none instead of failing the call.
     fn markup(&self, clues: &Clues) -> Vec<(Evidence, Found)> {
         let Clues { tag, id, classes, attributes, text, .. } = clues.clone();
-        let mut tree = self.tree.lock();
-        let alike = tree.elements(&Wanted { tag, id, classes, attributes, text }, &self.cancel()).unwrap_or_default();
+        let wanted = Wanted { tag, id, classes, attributes, text };
+        let (mut tree, cancel) = (self.tree.lock(), self.cancel());
+        let mut alike = tree.elements(&wanted, &cancel).unwrap_or_default();
+        // A library's components share so many utility classes that they crowd out the markup with the right text.
+        for found in tree.elements(&Wanted { classes: Vec::new(), ..wanted }, &cancel).unwrap_or_default() {
+            if !alike.contains(&found) {
+                alike.push(found);
+            }
+        }
         let weigh = |found| Some((Markup::read(&tree, &found)?.evidence(clues), found));
         let mut weighed: Vec<_> = alike.into_iter().filter_map(weigh).collect();
         weighed.sort_by_key(|(evidence, _)| Reverse(*evidence));
@@ -96,6 +103,16 @@ impl Markup {
         })
     }
 
+    /// Whether this is its text, or one of those that it chooses between, as in `{isNew ? "Add" : "Save"}`.
+    fn says(&self, shown: &str) -> bool {
+        let is_said = |value: &Value| match value {
+            Value::Text(text) => text == shown,
+            Value::Code(code) => ['"', '\''].iter().any(|quote| code.contains(&format!("{quote}{shown}{quote}"))),
+            _ => false,
+        };
+        !shown.is_empty() && self.props.iter().any(|(key, value)| key == "text" && is_said(value))
+    }
+
     fn evidence(&self, clues: &Clues) -> Evidence {
         let shown = |name: &str| match name {
             "id" => Some(clues.id.as_str()).filter(|id| !id.is_empty()),
@@ -111,10 +128,9 @@ impl Markup {
             |name: &&str| self.literal(name).is_some() && !agrees(name) && (!is_component || shown(name).is_some());
         let classes = self.literal("className").or_else(|| self.literal("class")).unwrap_or_default();
         let classes: Vec<_> = classes.split_whitespace().collect();
-        let text = self.literal("text");
         if NAMING.iter().chain(&["id", "data-testid"]).any(differs)
             || !classes.iter().all(|class| clues.classes.iter().any(|has| has == class))
-            || text.is_some_and(|text| !clues.text.contains(text))
+            || self.literal("text").is_some_and(|text| !clues.text.contains(text))
         {
             return Evidence::Against;
         }
@@ -122,7 +138,7 @@ impl Markup {
         let borrows = is_component
             && shown("role").map_or(matches!(clues.tag.as_str(), "div" | "span"), |role| role == "combobox");
         let has_classes = classes.len() >= if is_component { 3 } else { clues.classes.len().max(1) };
-        let marks = [NAMING.iter().any(agrees), !borrows && text == Some(&clues.text), !borrows && has_classes];
+        let marks = [NAMING.iter().any(agrees), !borrows && self.says(&clues.text), !borrows && has_classes];
         match marks.into_iter().filter(|mark| *mark).count() {
             0 => Evidence::None,
             count => Evidence::Marks(count),

@@ -294,6 +294,20 @@ fn a_source_is_named_only_on_good_evidence() {
 }
 
 #[test]
+fn the_markup_with_the_text_comes_before_components_that_share_its_classes() {
+    let library = "<><Tab className={cn('a b c d e f')} /></>;\n".repeat(6);
+    let page = "<body><script>document.body.innerHTML = `<button class='a b c d e f'>Add</button>`</script>";
+    let program = "expect(page.getByText('Add').source()[0]).toEqual({ path: 'App.jsx', line: 1 })";
+    Place::with(&[
+        ("index.html", page),
+        ("App.jsx", "<Button>{isNew ? 'Add' : 'Save'}</Button>"),
+        ("ui.jsx", &library),
+    ])
+    .exec(program)
+    .exits(0);
+}
+
+#[test]
 fn matches_come_in_document_order_and_locators_combine_within_a_frame() {
     let site = Site::page("<div><div><p>one</p></div><p>two</p></div><iframe srcdoc='<li><b>in</b><li>out'></iframe>");
     let program = "expect(page.locator('div > p:visible')).toHaveText(['one', 'two']);
