@@ -109,7 +109,9 @@ impl Agent<'_> {
     fn restore_memory(&self) {
         let (store, pending) = self.read(|_, conversation| (conversation.store.clone(), conversation.pending.clone()));
         *self.tool.host.store() = store;
-        let blocks = pending.map(|(program, line)| script::blocks_after(&program, line, Input::Cut));
+        let blocks = pending.map(|(call, line)| {
+            script::blocks_after(&call.program, line, if call.unfinished { Input::Cut } else { Input::Whole })
+        });
         *self.tool.host.pending() = blocks.unwrap_or_default();
     }
 

@@ -33,7 +33,8 @@ struct Answer {
 impl Agent<'_> {
     /// A request is sent again only while none of its reply has begun to run.
     pub(super) fn take_turn(&self) -> Result<(), Pause> {
-        for attempt in 1.. {
+        let mut failures = Vec::new();
+        loop {
             self.read(allowance::check_progress)?;
             if self.journal().is_out_of_room() {
                 return Err(Pause::because("the disk is full; free some space"));
@@ -61,7 +62,8 @@ impl Agent<'_> {
                     if error.kind == ErrorKind::Overflow && self.read(|_, conversation| conversation.turns > 0) {
                         return Ok(self.journal().append(Event::Talk(Talk::Abandoned))?);
                     }
-                    self.wait_to_retry(attempt, error)?;
+                    failures.push(error.kind);
+                    self.wait_to_retry(failures.iter().filter(|kind| **kind == error.kind).count() as u32, error)?;
                 }
                 Stop::Cancelled if completion.reply.calls().next().is_none() => {
                     return self.write_off(completion.usage);
@@ -69,7 +71,6 @@ impl Agent<'_> {
                 _ => return self.conclude(completion, program, fed),
             }
         }
-        Ok(())
     }
 
     /// A statement is marked in the spool before it runs, and does not run if it cannot be.

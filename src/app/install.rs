@@ -44,7 +44,7 @@ impl Fingerprint {
                 hasher.update(Sha256::digest(relevant.unwrap_or(bytes)));
             }
         }
-        Self(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+        Self(hex::encode(hasher.finalize()))
     }
 
     /// Whether these folders are exactly what an install with this fingerprint left here.

@@ -12,9 +12,9 @@ const COMPILED_MARKER: &str = ".rustc_info.json";
 /// A folder that holds one of these is a virtual environment, or Cargo's `target`.
 const INSTALLED_MARKERS: [&str; 3] = ["pyvenv.cfg", "conda-meta", COMPILED_MARKER];
 /// An app may keep its data beside its code, so only these count as an edit.
-const CODE: [&str; 24] = [
+const CODE: &[&str] = &[
     "py", "js", "mjs", "cjs", "jsx", "ts", "mts", "tsx", "vue", "svelte", "html", "css", "scss", "go", "rs", "rb",
-    "php", "java", "kt", "cs", "ex", "sql", "sh", "toml",
+    "php", "java", "kt", "cs", "ex", "sql", "sh", "toml", "ejs", "hbs", "pug", "jinja", "j2", "erb",
 ];
 
 /// Paths are relative and sorted. Links are not followed.

@@ -81,7 +81,7 @@ pub struct Pixels {
 impl Pixels {
     /// Equal for equal pictures, which the browser always encodes alike.
     pub fn hash(&self) -> String {
-        Sha256::digest(&self.png).iter().take(8).map(|byte| format!("{byte:02x}")).collect()
+        hex::encode(&Sha256::digest(&self.png)[..8])
     }
 
     /// The colour at the region's corner.

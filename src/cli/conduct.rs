@@ -121,7 +121,7 @@ impl OutputArgs {
 impl Launch {
     /// Everything that can be wrong with the set-up is found before the run's folder is made.
     pub fn start(self, args: RunArgs, process: &Process) -> Result<Exit, Error> {
-        let Self { mut job, seed, dir, recording, notices } = self;
+        let Self { mut job, seed, dir, recording, mut notices } = self;
         target::check_vacant(dir.as_deref())?;
         let layers = Layers::load()?;
         let flags = args.settings.over(&layers);
@@ -141,7 +141,8 @@ impl Launch {
 
         let dir = dir.map_or_else(|| target::claim(&job.name, job.mode == Mode::Eval), Ok)?;
         job.name = target::slug_of_folder(&dir, &job.name);
-        let journal = run::create(&dir, (job, settings), &seed, &prompts, recording.as_ref())?;
+        let (journal, left_out) = run::create(&dir, (job, settings), &seed, &prompts, recording.as_ref())?;
+        notices.extend(left_out);
         drive(journal, machine, sources, &notices, &args.output)
     }
 }

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde::{Deserialize, Serialize};
 
 use super::ledger::Bill;
-use super::message::{Message, Part, Picture, Reply};
+use super::message::{Call, Message, Part, Picture, Reply};
 use super::submission::{Handoff, Submission};
 
 /// How many earlier turns a turn is compared with to notice a loop.
@@ -145,8 +145,8 @@ pub struct Conversation {
     pub last_bill: Bill,
     /// The programs' `store` as JSON. It outlives the conversation.
     pub store: Option<String>,
-    /// The last program and the line after which its blocks wait. They outlive the conversation.
-    pub pending: Option<(String, usize)>,
+    /// The last call, and the line of its program after which blocks wait. They outlive the conversation.
+    pub pending: Option<(Call, usize)>,
     /// How many turns running have had no program, or repeated a recent one.
     pub idle_turns: u32,
     recent: Vec<u64>,
@@ -196,12 +196,12 @@ impl Conversation {
     }
 
     fn take_turn(&mut self, turn: Turn) {
-        let program = turn.reply.calls().next().map(|call| call.program.clone());
-        self.notice_loop(program.as_deref());
+        let call = turn.reply.calls().next();
+        self.notice_loop(call.map(|call| call.program.as_str()));
         if let Stage::Closing(turns) = &mut self.stage {
             *turns += 1;
-        } else if let Some(program) = program {
-            self.pending = turn.pending_after.map(|line| (program, line));
+        } else if let Some(call) = call {
+            self.pending = turn.pending_after.map(|line| (call.clone(), line));
         }
         if let Some(Submission::Handoff(handoff)) = turn.submission {
             self.stage = Stage::Closed(Some(handoff));

@@ -66,3 +66,11 @@ pub fn validate(id: &str) -> Result<(), String> {
 pub fn list<T: fmt::Display>(names: impl IntoIterator<Item = T>) -> String {
     names.into_iter().map(|name| name.to_string()).collect::<Vec<_>>().join(", ")
 }
+
+/// The first `most` names, and then a count of the rest.
+pub fn abridge<T: fmt::Display>(names: impl IntoIterator<Item = T>, most: usize) -> Vec<String> {
+    let mut names = names.into_iter();
+    let mut shown: Vec<String> = names.by_ref().take(most).map(|name| name.to_string()).collect();
+    shown.extend(Some(names.count()).filter(|rest| *rest > 0).map(|rest| format!("and {rest} more")));
+    shown
+}

@@ -1,5 +1,6 @@
 //! Time, tokens and money, step by step.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::iter::Sum;
 use std::ops::AddAssign;
@@ -8,7 +9,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::money::{Usage, Usd};
-use super::step::Step;
+use super::step::{Phase, Step};
 
 /// What one request used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -118,6 +119,13 @@ pub fn time(duration: Duration) -> String {
 }
 
 impl Ledger {
+    /// What the steps of each phase came to.
+    pub fn by_phase(&self) -> BTreeMap<Phase, Spend> {
+        let mut phases = BTreeMap::<Phase, Spend>::new();
+        self.steps.iter().for_each(|(step, spend)| *phases.entry(step.phase).or_default() += *spend);
+        phases
+    }
+
     /// Charges the step at work.
     pub fn charge(&mut self, spend: Spend) {
         if let Some((_, step)) = self.steps.last_mut() {

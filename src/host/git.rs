@@ -4,12 +4,10 @@ use std::sync::Arc;
 
 use super::Host;
 use super::watch::Effect;
-use crate::domain::id;
 use crate::script::{Caller, Fault, Global};
 use crate::workspace::LeftOut;
 
 const MAX_MESSAGE_BYTES: usize = 16 << 10;
-const MAX_NAMED: usize = 10;
 
 pub(super) fn global(host: &Arc<Host>) -> Global {
     let host = Arc::clone(host);
@@ -27,14 +25,9 @@ fn commit(host: &Host, message: &str, caller: &Caller) -> Result<String, Fault> 
         return Err(Fault::Throw("git.commit: give a message that is not empty, of at most 16 KiB".into()));
     }
     let committed = workspace.commit(message).map_err(|error| host.halt(error))?;
-    let notable: Vec<&LeftOut> = committed.left_out.iter().filter(|item| item.reason.is_notable()).collect();
     if !committed.new {
         caller.print("git.commit: nothing has changed");
     }
-    if !notable.is_empty() {
-        let rest = notable.get(MAX_NAMED..).filter(|rest| !rest.is_empty());
-        let rest = rest.map(|rest| format!(" and {} more", rest.len())).unwrap_or_default();
-        caller.print(&format!("git.commit: left out {}{rest}", id::list(notable.iter().take(MAX_NAMED))));
-    }
+    LeftOut::name_notable(&committed.left_out).inspect(|names| caller.print(&format!("git.commit: left out {names}")));
     Ok(committed.id.short().into())
 }

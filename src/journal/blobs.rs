@@ -33,7 +33,7 @@ impl Blobs {
 
     /// Stores a PNG or a JPEG.
     pub fn put(&self, bytes: &[u8]) -> Result<Picture, Error> {
-        let hash: String = Sha256::digest(bytes)[..10].iter().map(|byte| format!("{byte:02x}")).collect();
+        let hash = hex::encode(&Sha256::digest(bytes)[..10]);
         let picture = Picture(format!("{hash}.{}", if bytes.starts_with(b"\x89PNG") { "png" } else { "jpg" }));
         let path = self.path(&picture);
         if !path.exists() {

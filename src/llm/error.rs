@@ -113,7 +113,7 @@ impl ErrorKind {
     }
 }
 
-/// How long to wait before sending a request again, or `None` to give up. `attempt` counts failures from 1.
+/// How long to wait before sending a request again, or `None` to give up. `attempt` counts the failures of this kind from 1.
 ///
 /// The caller must not repeat a request once a statement of its reply has begun.
 pub fn retry_delay(attempt: u32, error: &Error) -> Option<Duration> {

@@ -1,18 +1,11 @@
 //! Pictures on their way into a request. Each is read as the body is written, so only one is in memory besides it.
 
-use std::io::Cursor;
 use std::path::PathBuf;
 
 use base64::display::Base64Display;
 use base64::engine::general_purpose::STANDARD;
-use image::{ImageFormat, ImageReader, ImageResult};
+use image::ImageResult;
 use serde::ser::{Error, Serialize, SerializeMap, Serializer};
-
-/// Anthropic's limit once a request has more than 20 pictures. A picture that is refused would be refused in every
-/// later request too.
-const MAX_SIDE: u32 = 2000;
-/// What still fits in 5 MB as base64.
-const MAX_BYTES: usize = 3_750_000;
 
 pub(super) struct PictureFile(pub PathBuf);
 
@@ -23,25 +16,13 @@ pub(super) struct DataUrl<'a>(pub &'a PictureFile);
 pub(super) struct Source<'a>(pub &'a PictureFile);
 
 impl PictureFile {
+    /// Its media type and its bytes.
     fn read<E: Error>(&self) -> Result<(&'static str, Vec<u8>), E> {
-        let (format, bytes) = self
-            .fitted()
-            .map_err(|cause| E::custom(format!("cannot read the picture {}: {cause}", self.0.display())))?;
-        Ok((format.to_mime_type(), bytes))
-    }
-
-    fn fitted(&self) -> ImageResult<(ImageFormat, Vec<u8>)> {
-        let bytes = std::fs::read(&self.0)?;
-        let format = image::guess_format(&bytes)?;
-        let (width, height) = ImageReader::with_format(Cursor::new(&bytes), format).into_dimensions()?;
-        let side = width.max(height);
-        if side <= MAX_SIDE && bytes.len() <= MAX_BYTES {
-            return Ok((format, bytes));
-        }
-        let smaller = image::load_from_memory(&bytes)?.thumbnail(side.min(MAX_SIDE), side.min(MAX_SIDE));
-        let mut jpeg = Cursor::new(Vec::new());
-        smaller.into_rgb8().write_to(&mut jpeg, ImageFormat::Jpeg)?;
-        Ok((ImageFormat::Jpeg, jpeg.into_inner()))
+        let read = || {
+            let bytes = std::fs::read(&self.0)?;
+            ImageResult::Ok((image::guess_format(&bytes)?.to_mime_type(), bytes))
+        };
+        read().map_err(|cause| E::custom(format!("cannot read the picture {}: {cause}", self.0.display())))
     }
 }
 

@@ -14,7 +14,7 @@ use crate::domain::step::Phase;
 use crate::journal::{self, Journal};
 use crate::prompts::Templates;
 use crate::tool;
-use crate::workspace::{self, Workspace};
+use crate::workspace::{self, Committed, LeftOut, Reason, Workspace};
 
 /// What `app/` starts as.
 pub enum Seed {
@@ -36,28 +36,35 @@ pub fn check_prompts(prompts: &Templates, job: &Job, settings: &Settings) -> Res
     job.roles().into_iter().try_for_each(|role| tool::description(prompts, role, true).map(drop))
 }
 
-/// The journal comes last: until it is there, the folder is not a run.
+/// Gives the run's journal, and a notice of what was left out of the seed. The journal is made last: until it is there,
+/// the folder is not a run.
 pub fn create(
     dir: &Path,
     (mut job, settings): (Job, Settings),
     seed: &Seed,
     prompts: &Templates,
     recording: Option<&Recording>,
-) -> Result<Journal, Pause> {
+) -> Result<(Journal, Option<String>), Pause> {
     let workspace = Workspace::create(dir)?;
-    match seed {
-        Seed::Empty => {}
-        Seed::Folder(folder) => drop(workspace.import_folder(folder)?),
-        Seed::Repository(source) => {
-            let imported = workspace.import_head(&source.path, &source.head)?.id;
-            job.origin = Some(Origin::Repository { path: source.path.clone(), head: source.head.clone(), imported });
+    let left_out = match seed {
+        Seed::Empty => Vec::new(),
+        Seed::Folder(folder) => {
+            // Its owner knows what they ignore, and the folder may hold this very run.
+            let is_news = |it: &LeftOut| !matches!(it.reason, Reason::Ignored | Reason::Repository);
+            workspace.import_folder(folder)?.left_out.into_iter().filter(is_news).collect()
         }
-    }
+        Seed::Repository(source) => {
+            let Committed { id: imported, left_out, .. } = workspace.import_head(&source.path, &source.head)?;
+            job.origin = Some(Origin::Repository { path: source.path.clone(), head: source.head.clone(), imported });
+            left_out
+        }
+    };
     freeze_prompts(workspace.dir(), prompts)?;
     if let Some(recording) = recording {
         std::fs::write(journal::private_dir(workspace.dir()).join(RECORDING_FILE), serde_json::to_vec(recording)?)?;
     }
-    Ok(Journal::create(workspace.dir(), job, settings)?)
+    let notice = LeftOut::name_notable(&left_out).map(|names| format!("left out of the copy: {names}"));
+    Ok((Journal::create(workspace.dir(), job, settings)?, notice))
 }
 
 /// The replies and verdicts of a run.

@@ -9,11 +9,11 @@ use crate::agent::Pause;
 use crate::checks::{Folder, Setting};
 use crate::domain::check::Ruling;
 use crate::domain::event::{Event, Live};
-use crate::domain::id;
 use crate::domain::job::Mode;
 use crate::domain::sprint::Round;
 use crate::domain::state::State;
 use crate::domain::step::Phase;
+use crate::workspace::LeftOut;
 
 pub(super) const SPEC_FILE: &str = "spec.md";
 
@@ -41,8 +41,7 @@ impl Run {
         let is_build = state.round().is_some_and(|round| round.commit.is_none());
         drop(state);
 
-        let left_out = id::list(commit.left_out.iter().filter(|it| it.reason.is_notable()));
-        if is_build && !left_out.is_empty() {
+        if let Some(left_out) = LeftOut::name_notable(&commit.left_out).filter(|_| is_build) {
             self.journal.tell(Live::Notice(format!("left out of the commit: {left_out}")));
         }
         Ok(self.journal.append(Event::Committed(commit.id))?)

@@ -11,6 +11,7 @@ use crate::agent::{Agent, Cue, Pause, Source};
 use crate::app;
 use crate::checks::Subject;
 use crate::domain::conversation::Opening;
+use crate::domain::id::abridge;
 use crate::domain::job::{Mode, Origin, Role};
 use crate::domain::message::Part;
 use crate::domain::sprint::Round;
@@ -60,7 +61,7 @@ impl Run {
             Cue::Reminder => render("reminder.md", &around),
             Cue::Interruption => {
                 let changed = self.workspace.uncommitted().unwrap_or_default().into_iter().map(|change| change.path);
-                render("interruption.md", &Surroundings { changes: abridge(changed.collect()), ..around.clone() })
+                render("interruption.md", &Surroundings { changes: abridge(changed, MAX_FILES), ..around.clone() })
             }
         };
         Agent { role, source, tool: &tool, opening, brief: &brief, say: &say, cancel: &self.machine.cancel }.work()
@@ -101,8 +102,8 @@ impl Run {
             _ => Vec::new(),
         };
         Ok(Surroundings {
-            files: abridge(host.files().walk()?.iter().map(|path| path.display().to_string()).collect()),
-            changes: abridge(changes.into_iter().map(|change| change.path).collect()),
+            files: abridge(host.files().walk()?.iter().map(|path| path.display()), MAX_FILES),
+            changes: abridge(changes.into_iter().map(|change| change.path), MAX_FILES),
             agents_md: host.files().read_text("AGENTS.md").ok().filter(|_| step.phase == Phase::Plan),
             ..around
         })
@@ -119,14 +120,6 @@ fn topic(step: Step, mode: Mode) -> String {
         (_, Mode::Design) => format!("round {}", step.round),
         _ => format!("sprint {}", step.sprint),
     }
-}
-
-fn abridge(mut paths: Vec<String>) -> Vec<String> {
-    if paths.len() > MAX_FILES {
-        let rest = paths.split_off(MAX_FILES).len();
-        paths.push(format!("and {rest} more"));
-    }
-    paths
 }
 
 /// The pictures that go with a step's words.

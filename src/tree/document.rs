@@ -79,7 +79,7 @@ impl Document {
         let (mut hash, mut edition) = (Sha256::new().chain_update(path).chain_update(&text), String::new());
         while edition.is_empty() || spent.contains(&edition) {
             hash.update(&edition);
-            edition = hash.clone().finalize()[..4].iter().map(|byte| format!("{byte:02x}")).collect();
+            edition = hex::encode(&hash.clone().finalize()[..4]);
         }
         let mut document = Self { path: path.into(), language, edition, text, bones: Vec::new(), next_number: 0 };
         document.bones = document.read(None)?.nodes.into_iter().enumerate().map(|(at, node)| bone(node, at)).collect();

@@ -16,6 +16,9 @@ use crate::domain::rubric::Measure;
 use crate::domain::state::State;
 use crate::domain::verdict::Outcome;
 
+/// The most lines of evidence under a row of the table.
+const NOTE_LINES: usize = 3;
+
 /// What `--json` prints.
 #[derive(Clone, Debug, Serialize)]
 pub struct Results {
@@ -112,8 +115,12 @@ impl Results {
     pub fn table(&self, width: usize, shown: impl Fn(Outcome) -> bool) -> String {
         let entry = |outcome: Outcome, id: &str, summary: &str, note: &str| {
             let first = vec![format!("{} {}", tinted(mark(outcome), outcome), line(id, 24)), line(summary, width)];
-            let notes = note.lines().filter(|note| outcome != Outcome::Pass && !note.trim().is_empty()).take(3);
-            let notes = notes.map(|note| vec![String::new(), style(line(note, width)).dim().to_string()]);
+            let notes = note.lines().filter(|note| outcome != Outcome::Pass && !note.trim().is_empty());
+            let mut notes: Vec<&str> = notes.take(NOTE_LINES).collect();
+            // The heading of what is cut off would say nothing.
+            notes
+                .truncate(notes.len() - usize::from(notes.get(NOTE_LINES - 1).is_some_and(|last| last.ends_with(':'))));
+            let notes = notes.into_iter().map(|note| vec![String::new(), style(line(note, width)).dim().to_string()]);
             std::iter::once(first).chain(notes).filter(|_| shown(outcome)).collect::<Vec<_>>()
         };
         let gates = self.gates.iter().map(|gate| {
@@ -137,7 +144,9 @@ impl Results {
         };
         let share = |rows: &[Row], noun: &str| {
             let passed = rows.iter().filter(|row| row.status == Outcome::Pass).count();
-            (!rows.is_empty()).then(|| format!("{passed}/{} {noun}", rows.len()))
+            // A run that pauses before its first verdict has failed nothing.
+            let is_untried = self.status == Status::Paused && rows.iter().all(|row| row.status == Outcome::Unverified);
+            (!rows.is_empty() && !is_untried).then(|| format!("{passed}/{} {noun}", rows.len()))
         };
         let spent =
             (self.requests > 0).then(|| format!("{} · {}", counted(self.requests as usize, "request"), self.spend));

@@ -1,6 +1,5 @@
 //! Runs in a list, side by side, and one by phase.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use console::style;
@@ -11,7 +10,6 @@ use crate::domain::id::{self, CriterionId};
 use crate::domain::job::Role;
 use crate::domain::ledger::{Spend, count};
 use crate::domain::state::State;
-use crate::domain::step::Phase;
 
 const CELL: usize = 200;
 
@@ -103,8 +101,6 @@ pub fn side_by_side(runs: &[Listed], width: usize) -> String {
 
 /// Time, requests, tokens and cost for each phase of a run.
 pub fn by_phase(state: &State, width: usize) -> String {
-    let mut phases: BTreeMap<Phase, Spend> = BTreeMap::new();
-    state.ledger.steps.iter().for_each(|(step, spend)| *phases.entry(step.phase).or_default() += *spend);
     let row = |name: String, role: Option<Role>, spend: Spend| {
         let usage = spend.usage;
         let tokens = [usage.input, usage.cache_read, usage.cache_write, usage.output].map(count);
@@ -112,7 +108,7 @@ pub fn by_phase(state: &State, width: usize) -> String {
         [&[name, who, text::time(spend.time), spend.requests.to_string()][..], &tokens, &[spend.to_string()]].concat()
     };
     let mut rows = vec![heading(&["phase", "role", "time", "calls", "input", "cached", "stored", "output", "cost"])];
-    rows.extend(phases.into_iter().map(|(phase, spend)| row(phase.to_string(), phase.role(), spend)));
+    rows.extend(state.ledger.by_phase().into_iter().map(|(phase, spend)| row(phase.to_string(), phase.role(), spend)));
     rows.extend((state.ledger.app.requests > 0).then(|| row("the app".into(), None, state.ledger.app)));
     rows.push(row("total".into(), None, state.ledger.total));
     table(&rows, width)

@@ -3,6 +3,9 @@
 use std::fmt;
 use std::path::Path;
 
+use crate::domain::id;
+
+const MAX_NAMED: usize = 10;
 /// The largest file that is committed or copied.
 pub(super) const MAX_FILE_BYTES: u64 = 50 << 20;
 
@@ -32,6 +35,14 @@ pub enum Reason {
     Huge,
     /// A socket, a pipe or a device, or something that cannot be read or that git cannot name.
     Unstorable,
+}
+
+impl LeftOut {
+    /// Names, for a message, those that the app may miss. `None` if there are none.
+    pub fn name_notable<'a>(all: impl IntoIterator<Item = &'a Self>) -> Option<String> {
+        let names = id::abridge(all.into_iter().filter(|it| it.reason.is_notable()), MAX_NAMED);
+        (!names.is_empty()).then(|| id::list(names))
+    }
 }
 
 impl Reason {

@@ -1,6 +1,5 @@
 //! Where the time and the money went.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -51,16 +50,15 @@ impl Account {
     pub fn new(state: &State) -> Option<Self> {
         let ledger = Some(&state.ledger).filter(|ledger| !ledger.steps.is_empty())?;
         let whole = ledger.steps.iter().map(|(_, spend)| spend.time).sum::<Duration>().max(Duration::from_nanos(1));
-        let (mut phases, mut timeline, mut start) = (BTreeMap::<Phase, Spend>::new(), Vec::new(), 0.0);
+        let (mut timeline, mut start) = (Vec::new(), 0.0);
         for (step, spend) in &ledger.steps {
-            *phases.entry(step.phase).or_default() += *spend;
             let (name, length) = (step_name(&state.job, *step), spend.time.div_duration_f64(whole) * 100.0);
             timeline.push(Span { name, role: step.phase.role(), time: time(spend.time), start, length });
             start += length;
         }
         Some(Self {
             timeline,
-            phases: phases.into_iter().map(|(phase, spend)| (phase, phase.role(), spend.into())).collect(),
+            phases: ledger.by_phase().into_iter().map(|(phase, spend)| (phase, phase.role(), spend.into())).collect(),
             app: (ledger.app.requests > 0).then(|| ledger.app.into()),
             total: ledger.total.into(),
             estimated: ledger.total.usage.estimated,

@@ -191,8 +191,8 @@ fn a_reply_rebuilt_from_any_part_of_its_spool_leads_on() {
     }
 }
 
-fn show_picture(chat: &mut Conversation, width: u32) -> Vec<Vec<u8>> {
-    RgbImage::new(width, 40).save(chat.pictures.path().join("shot.png")).unwrap();
+fn show_picture(chat: &mut Conversation) -> Vec<Vec<u8>> {
+    RgbImage::new(30, 40).save(chat.pictures.path().join("shot.png")).unwrap();
     let completion = chat.ask(Reply::program("shoot()").and_program("shoot()")).finish();
     chat.append(&completion, vec![Part::Picture(Picture("shot.png".into()))]);
     chat.assert_leads_on();
@@ -203,23 +203,16 @@ fn show_picture(chat: &mut Conversation, width: u32) -> Vec<Vec<u8>> {
 fn pictures_in_results_reach_the_model() {
     for spec in DIALECTS {
         let mut chat = Conversation::new(spec);
-        let images = show_picture(&mut chat, 30);
+        let images = show_picture(&mut chat);
         assert_eq!(images, vec![std::fs::read(chat.pictures.path().join("shot.png")).unwrap(); 2]);
     }
-}
-
-#[test]
-fn a_picture_too_large_for_the_api_is_scaled_down() {
-    let images = show_picture(&mut Conversation::new("anthropic/m"), 4000);
-    let sent = image::load_from_memory(&images[0]).unwrap();
-    assert_eq!((sent.width(), sent.height()), (2000, 20));
 }
 
 #[test]
 fn a_model_with_no_vision_is_told_what_it_missed() {
     let mut chat = Conversation::new("deepseek/deepseek-v4-pro");
     assert!(!chat.model.facts().vision);
-    assert!(show_picture(&mut chat, 30).is_empty());
+    assert!(show_picture(&mut chat).is_empty());
     assert!(chat.last_request().text().contains("you cannot see pictures"));
 }
 

@@ -32,7 +32,7 @@ fn with_no_contract_the_evaluator_writes_the_items_and_sees_no_secrets() {
     team.place.write("site/.env", "TOKEN=hunter2");
     team.evaluator([format!("sh('ls -A');\n{}", propose(&["add"])), graded(CHECK_ADD)]);
 
-    assert_eq!(team.eval(&["site"]).exits(0).items(), "add:pass");
+    assert_eq!(team.eval(&["site"]).exits(0).says("left out of the copy: .env").items(), "add:pass");
 
     assert!(!team.told("evaluator", 1).contains(".env"));
     team.place.write("site/index.html", dead("add"));

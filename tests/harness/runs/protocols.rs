@@ -60,6 +60,19 @@ fn on_chat_completions() {
 }
 
 #[test]
+fn waiting_out_a_rate_limit_uses_up_no_retry_of_another_kind() {
+    let team = Team::new();
+    for _ in 0..6 {
+        team.server.queue("planner", Reply::status(429).header("retry-after-ms", "1"));
+    }
+    team.server.queue("planner", Reply::program(plan(1)).drop_after(3));
+    team.planner([plan(1)])
+        .generator([propose(&["add"]), hand_over(COUNTER)])
+        .evaluator([AGREE.into(), graded(CHECK_ADD)]);
+    team.build(&[]).exits(0);
+}
+
+#[test]
 fn a_bad_key_pauses_at_once_with_the_cause() {
     let team = Team::new();
     team.server.queue("planner", Reply::error(401, "invalid x-api-key"));

@@ -51,7 +51,7 @@ fn a_journal_cut_after_any_event_resumes_to_the_same_verdict() {
 /// Stops a build in a long command, once the whole reply has arrived.
 fn stopped_in_a_command(signal: Signal) -> (Team, Option<i32>) {
     let team = Team::agreed();
-    let slow = "page.title();\nsh('echo once >> log.txt; sleep 600');\n// @file later.txt\npaid for\n// @end\n";
+    let slow = "page.title();\nsh('echo once >> log.txt; sleep 600');\n// @file later.txt\npaid for\n// @end";
     team.generator([format!("{}{slow}", write(COUNTER)), "fs.applyPending(); submit({ summary: 'Built.' })".into()]);
     team.evaluator([graded(CHECK_ADD)]);
     fs::create_dir(team.place.path("tmp")).unwrap();
