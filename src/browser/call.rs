@@ -19,6 +19,7 @@ use super::pipe::{Answer, Pending};
 use super::session::GLANCE;
 use super::tab::{Health, Phase};
 use super::{Choice, Error, ErrorKind, Incident, Locator, Matcher, Point, Query, Result, Session, Step, Upload};
+use crate::domain::excerpt;
 use crate::domain::sensor::Sensor;
 
 /// How long the app's server may take to answer for a page. A development server compiles on the first request.
@@ -216,7 +217,7 @@ impl Session {
         let Ok(returned) = self.hear(&tab, &pending, duration)? else { return Ok(None) };
         if let Some(details) = returned.exception_details {
             let why = details.exception.and_then(|thrown| thrown.description).unwrap_or(details.text);
-            return Err(Error::page(format!("the page could not be examined: {}", super::news::abridge(&why, 300))));
+            return Err(Error::page(format!("the page could not be examined: {}", excerpt::start(&why, 300))));
         }
         match returned.result.value.map(serde_json::from_value) {
             Some(Ok(Reply::Done(value))) => Ok(Some(value)),

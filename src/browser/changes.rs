@@ -3,8 +3,8 @@
 use similar::{ChangeTag, TextDiff};
 
 use super::call::{Depth, Op};
-use super::news::abridge;
 use super::{Result, Session};
+use crate::domain::excerpt;
 
 /// The most bytes of an outline that are compared.
 const OUTLINE_LIMIT: usize = 32 * 1024;
@@ -30,7 +30,7 @@ impl Mark {
     fn changes_to(&self, now: &Self) -> String {
         let diff = TextDiff::from_lines(&self.outline, &now.outline);
         let changes: Vec<_> = diff.iter_all_changes().filter(|change| change.tag() != ChangeTag::Equal).collect();
-        let moved = (self.url != now.url).then(|| format!("the address is now {}", abridge(&now.url, 200)));
+        let moved = (self.url != now.url).then(|| format!("the address is now {}", excerpt::start(&now.url, 200)));
         let is_long = changes.len() > MOST_CHANGES;
         let lines: Vec<String> = if is_long && (moved.is_some() || diff.ratio() < 0.5) {
             let added = changes.iter().filter(|change| change.tag() == ChangeTag::Insert);
@@ -54,7 +54,7 @@ fn summary(gone: usize, added: &[&str]) -> Vec<String> {
     let signs: Vec<_> = added.iter().copied().filter(is_sign).collect();
     let shown = if signs.is_empty() { added } else { &signs };
     let lead = format!("much of the page changed: {gone} lines went and {} came", added.len());
-    let shown = shown.iter().take(MOST_SIGNS).map(|line| format!("+ {}", abridge(line, 120)));
+    let shown = shown.iter().take(MOST_SIGNS).map(|line| format!("+ {}", excerpt::start(line, 120)));
     [lead].into_iter().chain(shown).collect()
 }
 

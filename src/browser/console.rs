@@ -5,10 +5,10 @@ use serde::Deserialize;
 use url::Url;
 
 use super::network::Network;
-use super::news::abridge;
 use super::pipe::Event;
 use super::tab::Tab;
 use super::{Incident, bundle};
+use crate::domain::excerpt;
 
 const LONGEST: usize = 300;
 
@@ -99,9 +99,9 @@ pub(super) fn page_error(event: &Event, tab: &Tab, network: &Network) -> Option<
         .or_else(|| places.iter().find(|(url, _)| is_apps(url)));
     let source = place.and_then(|(url, line)| {
         let path = Url::parse(url).ok()?.path().trim_start_matches('/').to_owned();
-        Some(format!("{}:{}", if path.is_empty() { "index.html".into() } else { abridge(&path, 120) }, line + 1))
+        Some(format!("{}:{}", if path.is_empty() { "index.html".into() } else { excerpt::start(&path, 120) }, line + 1))
     });
-    Some((details.exception_id, Incident::PageError { message: abridge(&words, LONGEST), source }))
+    Some((details.exception_id, Incident::PageError { message: excerpt::start(&words, LONGEST), source }))
 }
 
 pub(super) fn console_error(event: &Event, tab: &Tab, network: &Network) -> Option<Incident> {
@@ -109,7 +109,7 @@ pub(super) fn console_error(event: &Event, tab: &Tab, network: &Network) -> Opti
     if r#type != "error" || is_from_outside(Some(execution_context_id), tab, network) {
         return None;
     }
-    Some(Incident::ConsoleError(abridge(&format_log(args.iter().map(Value::words)), LONGEST)))
+    Some(Incident::ConsoleError(excerpt::start(&format_log(args.iter().map(Value::words)), LONGEST)))
 }
 
 /// Fills in `%s` and its kin, as a console does.

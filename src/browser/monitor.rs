@@ -25,10 +25,10 @@ use url::Url;
 
 use super::clock::ClockState;
 use super::network::Network;
-use super::news::abridge;
 use super::pipe::{Event, Pipe};
 use super::tab::{Health, Phase, Tab};
 use super::{Incident, News, Size, console};
+use crate::domain::excerpt;
 
 /// A dialog that the page opened.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -278,7 +278,7 @@ impl Monitor {
         seen.boot.fresh = false;
         self.publish_boot(seen);
         let notice =
-            || format!("a pop-up opened at {}; `page` is now that tab, until page.close()", abridge(&url, 200));
+            || format!("a pop-up opened at {}; `page` is now that tab, until page.close()", excerpt::start(&url, 200));
         is_new_popup.then(|| Incident::Notice(notice()))
     }
 
@@ -288,7 +288,7 @@ impl Monitor {
         let DialogAnswer { accept, text } = planned.unwrap_or(DialogAnswer { accept: true, text: None });
         self.pipe
             .tell(Some(&tab.session), &HandleJavaScriptDialogParams { accept, prompt_text: text.or(default_prompt) });
-        let dialog = Dialog { kind: r#type.as_ref().into(), message: abridge(&message, 2000), accepted: accept };
+        let dialog = Dialog { kind: r#type.as_ref().into(), message: excerpt::start(&message, 2000), accepted: accept };
         if record.dialogs.len() < 1000 {
             record.dialogs.push(dialog.clone());
         }

@@ -19,9 +19,9 @@ use serde::Deserialize;
 use url::{Origin, Position, Url};
 
 use super::Incident;
-use super::news::abridge;
 use super::pipe::{Event, Pipe};
 use super::tab::{Phase, Tab};
+use crate::domain::excerpt;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -138,7 +138,7 @@ impl Network {
                 pipe.tell(None, &CloseTargetParams::new(tab.target.clone()));
             }
             let why = if is_foreign { "it is outside the app" } else { "writes need --allow-writes" };
-            return Some(Incident::Notice(format!("{method} {} was blocked: {why}", abridge(&url, 200))));
+            return Some(Incident::Notice(format!("{method} {} was blocked: {why}", excerpt::start(&url, 200))));
         }
         if is_page {
             (tab.phase, tab.request) = (Phase::Fetching, network_id);
@@ -162,7 +162,8 @@ impl Network {
         // A redirect keeps its id, and may lead outside.
         self.flights.remove(&request_id);
         let url = Url::parse(&request.url).ok().filter(|url| url.has_host() && self.origins.contains(&url.origin()))?;
-        let label = format!("{} {}", request.method, abridge(&url[Position::BeforePath..Position::AfterQuery], 200));
+        let label =
+            format!("{} {}", request.method, excerpt::start(&url[Position::BeforePath..Position::AfterQuery], 200));
         let excused = url.path() == "/favicon.ico";
         self.flights.insert(request_id, Flight { label, kind, began: Instant::now(), excused });
         None

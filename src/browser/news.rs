@@ -148,15 +148,6 @@ impl fmt::Display for News {
     }
 }
 
-/// The first `length` characters, on one line.
-pub(super) fn abridge(text: &str, length: usize) -> String {
-    let mut kept = text.chars().take(length).collect::<String>().replace('\n', " ");
-    if text.chars().nth(length).is_some() {
-        kept.push('…');
-    }
-    kept
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

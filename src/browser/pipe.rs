@@ -18,6 +18,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use crate::domain::surrogates;
+
 /// A command's result, or the browser's reason for refusing it.
 pub(super) type Answer<T> = Result<T, String>;
 type OnAnswer = Box<dyn FnOnce(Answer<&RawValue>) + Send>;
@@ -152,9 +154,7 @@ impl Routes {
         let mut input = BufReader::with_capacity(1 << 16, input);
         let mut bytes = Vec::new();
         while input.read_until(0, &mut bytes).is_ok() && bytes.pop() == Some(0) {
-            let mut text = String::from_utf8_lossy(&bytes).into_owned();
-            mend_surrogates(&mut text);
-            if let Ok(message) = serde_json::from_str(&text) {
+            if let Ok(message) = serde_json::from_str(&surrogates::mend(&String::from_utf8_lossy(&bytes))) {
                 self.deliver(message);
             }
             bytes.clear();
@@ -177,27 +177,6 @@ impl Routes {
     }
 }
 
-/// JavaScript strings may hold half of a surrogate pair, which JSON parsers reject. Each becomes U+FFFD.
-fn mend_surrogates(json: &mut String) {
-    let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
-    let mut lone = Vec::new();
-    let mut next = 0;
-    for (at, _) in json.match_indices('\\') {
-        if at < next {
-            continue;
-        }
-        next = at + 2;
-        match (unit(at), unit(at + 6)) {
-            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => next = at + 12,
-            (Some(0xD800..=0xDFFF), _) => lone.push(at),
-            _ => {}
-        }
-    }
-    for at in lone {
-        json.replace_range(at..at + 6, "\\ufffd");
-    }
-}
-
 /// An answer that is on its way.
 pub(super) struct Pending<T> {
     answer: Receiver<Answer<Box<RawValue>>>,
@@ -207,17 +186,5 @@ pub(super) struct Pending<T> {
 impl<T: DeserializeOwned> Pending<T> {
     pub(super) fn wait(&self, limit: Duration) -> Result<Answer<T>, RecvTimeoutError> {
         Ok(self.answer.recv_timeout(limit)?.and_then(|raw| decode(&raw)))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_lone_surrogates_are_replaced() {
-        let mut json = r#""\ud83d \ud83d\ude00 \ude00 \\ud83d \ud83d\u0041""#.to_owned();
-        mend_surrogates(&mut json);
-        assert_eq!(serde_json::from_str::<String>(&json).unwrap(), "\u{fffd} 😀 \u{fffd} \\ud83d \u{fffd}A");
     }
 }

@@ -10,6 +10,12 @@ pub fn ends(text: &str, head_bytes: usize, tail_bytes: usize) -> String {
     format!("{head}\n[{} bytes left out]\n{tail}", text.len() - head.len() - tail.len())
 }
 
+/// The first `length` characters, on one line.
+pub fn start(text: &str, length: usize) -> String {
+    let kept = text.char_indices().nth(length).map_or_else(|| text.to_owned(), |(at, _)| format!("{}…", &text[..at]));
+    kept.replace('\n', " ")
+}
+
 /// What is quoted of a command that failed.
 pub fn of_output(output: &str) -> String {
     ends(output, 1000, 3000)

@@ -20,5 +20,6 @@ pub mod sprint;
 pub mod state;
 pub mod step;
 pub mod submission;
+pub mod surrogates;
 pub mod verdict;
 pub mod written;

@@ -56,6 +56,12 @@ fn restart(host: &Host, empty_data: bool) -> Result<(), Fault> {
         return Ok(());
     }
     host.settle()?;
+    // An agent restarts an app to mend a crash. A check must not hide one that way.
+    let is_check = host.watch().trace().phase.is_some();
+    let death = host.app().died().filter(|_| is_check);
+    if let Some(death) = death {
+        return Err(host.app_fault(Error::App(death)));
+    }
     let restarted = host.app().restart(empty_data, &host.cancel());
     restarted.map_err(|error| host.app_fault(error))
 }

@@ -87,12 +87,8 @@ struct Markup {
 
 impl Markup {
     fn read(tree: &Tree, found: &Found) -> Option<Self> {
-        let id = found.id.parse().ok()?;
-        let Value::Map(props) = tree.props(&id).ok()? else { return None };
-        let outline = tree.outline(&id).ok()?;
-        let at = outline.numbers.iter().position(|number| found.id.contains(&format!("#{number}@")))?;
-        let tag = &outline.names[at];
-        Some(Self { is_component: tag.starts_with(char::is_uppercase) || tag.contains('.'), props })
+        let Value::Map(props) = tree.props(&found.id.parse().ok()?).ok()? else { return None };
+        Some(Self { is_component: found.is_component(), props })
     }
 
     /// A prop that is spelt out, and not computed.

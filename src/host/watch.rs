@@ -5,12 +5,13 @@ use std::fmt;
 
 use serde::Deserialize;
 
+use crate::domain::excerpt;
 use crate::script::Fault;
 
 /// How many descriptions of what matched are kept.
 const MAX_MATCHES: usize = 4;
 /// How much of each.
-const MATCH_BYTES: usize = 140;
+const MATCH_CHARS: usize = 140;
 
 /// What a host call does to the app.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -156,8 +157,7 @@ impl Watch {
         if self.trace.phase == Some(Phase::Assert) {
             self.trace.asserted = true;
             if !matched.is_empty() && self.trace.matched.len() < MAX_MATCHES {
-                let kept = &matched[..matched.floor_char_boundary(MATCH_BYTES)];
-                self.trace.matched.push(format!("{kept}{}", if kept.len() < matched.len() { "…" } else { "" }));
+                self.trace.matched.push(excerpt::start(&matched, MATCH_CHARS));
             }
         }
     }

@@ -1,9 +1,9 @@
 //! What a host gives to programs: a JavaScript shim, and the Rust handler behind it.
 
-use std::borrow::Cow;
-
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+
+use crate::domain::surrogates;
 
 /// Why a host call gave no reply.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -76,25 +76,10 @@ impl Global {
 }
 
 fn decode<Call: DeserializeOwned>(request: &str) -> Result<Call, Fault> {
-    let request = mend_surrogates(request);
+    let request = surrogates::mend(request);
     serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&request)).map_err(|error| {
         // The position is one in JSON that the program never saw.
         let position = format!(" at line {} column {}", error.inner().line(), error.inner().column());
         Fault::Throw(format!("wrong argument: {}", error.to_string().trim_end_matches(&position)))
     })
-}
-
-/// Replaces lone surrogates, which no Rust string can hold. `JSON.stringify` escapes those, and never a pair.
-fn mend_surrogates(json: &str) -> Cow<'_, str> {
-    if !json.contains("\\ud") {
-        return Cow::Borrowed(json);
-    }
-    let (mut mended, mut rest) = (String::with_capacity(json.len()), json);
-    while let Some(at) = rest.find('\\') {
-        let (before, escape) = rest.split_at(at);
-        let (replacement, width) = if escape.starts_with("\\ud") { ("\u{fffd}", 6) } else { (&escape[..2], 2) };
-        mended.extend([before, replacement]);
-        rest = &escape[width..];
-    }
-    Cow::Owned(mended + rest)
 }

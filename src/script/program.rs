@@ -14,7 +14,7 @@ use super::output::Output;
 use super::realm::{Abort, Realm};
 use super::split::{Input, Piece, Splitter};
 use super::statement::Statement;
-use crate::domain::excerpt::ends;
+use crate::domain::excerpt;
 
 /// The most characters of the failing line that an outcome quotes.
 const MAX_NEAR_CHARS: usize = 100;
@@ -184,7 +184,8 @@ impl Program {
                 Ok(())
             }
             Piece::Malformed { line, message, near } => {
-                self.end = Some(End::Threw(Failure { line, message, near: excerpt(&near) }));
+                self.end =
+                    Some(End::Threw(Failure { line, message, near: excerpt::start(near.trim(), MAX_NEAR_CHARS) }));
                 Ok(())
             }
             Piece::Text { lines, name, body } => {
@@ -257,8 +258,8 @@ impl Program {
         });
         End::Threw(Failure {
             line,
-            message: ends(&message, MAX_MESSAGE_BYTES / 2, MAX_MESSAGE_BYTES / 2),
-            near: excerpt(near.unwrap_or_default()),
+            message: excerpt::ends(&message, MAX_MESSAGE_BYTES / 2, MAX_MESSAGE_BYTES / 2),
+            near: excerpt::start(near.unwrap_or_default().trim(), MAX_NEAR_CHARS),
         })
     }
 }
@@ -267,9 +268,4 @@ impl Program {
 fn from_clause(line: &str, column: usize) -> &str {
     let before = line[..line.floor_char_boundary(column.saturating_sub(1))].rfind(';');
     before.filter(|_| line.len() > MAX_NEAR_CHARS).map_or(line, |at| &line[at + 1..])
-}
-
-fn excerpt(line: &str) -> String {
-    let line = line.trim();
-    line.char_indices().nth(MAX_NEAR_CHARS).map_or_else(|| line.to_owned(), |(at, _)| format!("{}…", &line[..at]))
 }

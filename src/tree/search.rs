@@ -1,6 +1,7 @@
 //! Finds the source of something that a browser shows: rules by selector, elements by what they look like.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,9 @@ const MAX_ELEMENTS: usize = 5;
 pub struct Found {
     /// Its id, for `tree.get`.
     pub id: String,
+    /// Its selector or tag.
+    #[serde(skip)]
+    pub name: Arc<str>,
     /// Its file.
     pub path: String,
     /// The line on which it starts.
@@ -73,7 +77,10 @@ impl Tree {
             for (at, (score, letter)) in scores(document, &outline).into_iter().zip(outline.kinds.chars()).enumerate() {
                 if score > 0 && letter == kind.letter() {
                     let id = document.id(outline.numbers[at]);
-                    scored.push((score, Found { id, path: path.clone(), line: outline.lines[at] }));
+                    scored.push((
+                        score,
+                        Found { id, name: outline.names[at].clone(), path: path.clone(), line: outline.lines[at] },
+                    ));
                 }
             }
             scored
@@ -84,14 +91,23 @@ impl Tree {
     }
 }
 
+impl Found {
+    /// Whether it is a JSX component, which may render any tag.
+    pub fn is_component(&self) -> bool {
+        is_component(&self.name)
+    }
+}
+
+fn is_component(tag: &str) -> bool {
+    tag.starts_with(char::is_uppercase) || tag.contains('.')
+}
+
 impl Wanted {
     /// How much speaks for a source element, or 0 if something rules it out.
     fn likeness(&self, tag: &str, props: &Value) -> usize {
         let same_tag = tag.eq_ignore_ascii_case(&self.tag);
-        // A component may render any tag, and may pass its props on.
-        let is_component = tag.starts_with(char::is_uppercase) || tag.contains('.');
         let id = props.text_of("id");
-        if !is_component && (!same_tag || id.is_some_and(|id| id != self.id)) {
+        if !is_component(tag) && (!same_tag || id.is_some_and(|id| id != self.id)) {
             return 0;
         }
         let attributes = self.attributes.iter().filter(|(name, value)| props.text_of(name) == Some(value));

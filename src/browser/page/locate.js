@@ -12,6 +12,7 @@ import {
   textOf,
   textTest,
 } from "./dom.js";
+import { Fault } from "./natives.js";
 import { labelledBy, labelsOf, nameOf } from "./names.js";
 import { real } from "./natives.js";
 import {
@@ -19,6 +20,7 @@ import {
   candidatesFor,
   checkedState,
   isAriaHidden,
+  isAriaRole,
   isDisabled,
   isSelected,
   levelOf,
@@ -32,6 +34,10 @@ import { queryCss, stepsOfSelector } from "./selector.js";
 /** @param {Scope} scope @param {RoleStep} step */
 function byRole(scope, step) {
   const role = step.role === "image" ? "img" : step.role;
+  // A misspelt role matches nothing, which would pass for proof that something is gone.
+  if (!isAriaRole(role) && !queryDeep(document, "[role]").some((element) => roleOf(element) === role)) {
+    throw new Fault("usage", `${JSON.stringify(role)} is not an ARIA role; for a tag, use locator(css)`);
+  }
   const named = step.name === undefined ? undefined : textTest(step.name, step.exact);
   /** @type {[unknown, (element: Element) => unknown][]} */
   const states = [

@@ -69,6 +69,12 @@ const ROLE_OF_INPUT = {
   submit: "button",
 };
 
+/** The roles of ARIA that no tag has by itself, and that are no control. */
+const OTHER_ROLES = wordSet(
+  "alert alertdialog application directory document feed generic grid log marquee menu menubar none note radiogroup " +
+    "scrollbar subscript superscript tablist tabpanel timer toolbar tooltip tree treegrid",
+);
+
 export const CONTROL_ROLES = wordSet(
   "button link checkbox radio switch textbox searchbox combobox listbox slider spinbutton tab option menuitem " +
     "menuitemcheckbox menuitemradio treeitem",
@@ -138,6 +144,13 @@ const TAGS_BY_CONTEXT = {
   columnheader: "th",
   heading: "h1, h2, h3, h4, h5, h6",
 };
+
+/** @param {string} role */
+export const isAriaRole = (role) =>
+  CONTROL_ROLES.has(role) ||
+  OTHER_ROLES.has(role) ||
+  Object.hasOwn(TAGS_BY_CONTEXT, role) ||
+  Object.values(ROLE_OF_TAG).includes(role);
 
 /** A selector for every element that might have the role. @param {string} role */
 export function candidatesFor(role) {

@@ -149,7 +149,11 @@ export const ASYMMETRIC_MATCHERS = {
   stringContaining: (part) => ASYMMETRIC_MATCHERS.stringMatching(part),
   stringMatching: (wanted) =>
     matching(`text with ${wanted}`, (value) => typeof value === "string" && matches(value, wanted)),
-  objectContaining: (part) => matching(`an object with ${JSON.stringify(part)}`, (value) => equals(value, part, true)),
+  objectContaining: (part) =>
+    matching(
+      `an object with ${JSON.stringify(part)}`,
+      (value) => isObject(value) && Object.keys(part).every((key) => equals(value[key], part[key])),
+    ),
   arrayContaining: (part) =>
     matching(
       `an array with ${JSON.stringify(part)}`,

@@ -174,6 +174,8 @@ fn an_assertion_that_could_not_fail_is_refused_and_a_wrong_value_fails() {
         "expect(new Set([[1], [2]])).toEqual(new Set([[1], [1]]))",
         "expect('abc').not.toContain(undefined)",
         "expect([]).toEqual({})",
+        "expect({ a: { b: 1, c: 2 } }).toEqual(expect.objectContaining({ a: { b: 1 } }))",
+        "expect(page.getByRole('listitems')).toHaveCount(0)",
         "expect({ a: { b: 1 } }, 'the total').toHaveProperty('a.b', 2)",
         "expect.poll(() => 1, soon).toBe(2)",
         "await expect.poll(async () => 1, soon).not.toBe(1)",

@@ -262,17 +262,24 @@ fn an_effect_that_time_alone_causes_is_not_put_down_to_the_input() {
 
 #[test]
 fn a_server_that_dies_fails_the_check_or_the_gate() {
-    let evaluate = |page: &str| {
+    let evaluate = |page: &str, check: &str| {
         let team = Team::with_site(page, ADD);
         team.place.write("site/server.py", include_str!("server.py").replace("db.execute(\"insert", "os._exit(1) #"));
         team.place.write("site/harness-app.yaml", "services:\n  web: { run: python3 server.py, ready: / }\n");
-        let until_it_is_down = "sleep(1000); expect(";
-        team.evaluator([graded(&CHECK_ADD.replace("expect(", until_it_is_down))]);
+        team.evaluator([graded(check)]);
         team.eval_site().exits(1)
     };
     let post = "fetch('/', { method: 'POST' }).catch(() => {})";
-    assert_eq!(evaluate(&format!("{COUNTER}<script>onclick = () => {post}</script>")).items(), "add:fail");
-    evaluate(&format!("{COUNTER}<script>{post}</script>")).says("The first page brings the app down");
+    let (on_click, waits) = (
+        format!("{COUNTER}<script>onclick = () => {post}</script>"),
+        CHECK_ADD.replace("expect(", "sleep(1000); expect("),
+    );
+    assert_eq!(evaluate(&on_click, &waits).items(), "add:fail");
+    assert_eq!(
+        evaluate(&on_click, &CHECK_ADD.replace("click();", "click(); sleep(1000); app.restart();")).items(),
+        "add:fail"
+    );
+    evaluate(&format!("{COUNTER}<script>{post}</script>"), &waits).says("The first page brings the app down");
 }
 
 #[test]
