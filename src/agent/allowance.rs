@@ -25,7 +25,7 @@ pub fn pledge(journal: &Journal, model: &Model, prompt_tokens: u64, wanted: u64)
                 format!("the budget of {} is reached ({spent} spent); raise --budget to go on", limits.budget),
             ),
             None => (
-                limits.max_tokens.saturating_sub(spent.unpriced_tokens),
+                limits.max_tokens.saturating_sub(spent.unpriced_tokens + prompt_tokens),
                 format!(
                     "the cap of {} tokens is reached; raise --max-tokens to go on",
                     ledger::count(limits.max_tokens)

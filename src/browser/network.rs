@@ -86,6 +86,8 @@ pub(super) struct Network {
     /// How many requests have been made.
     pub(super) requests: u64,
     flights: HashMap<String, Flight>,
+    /// The hosts of the requests that go elsewhere.
+    outbound: HashMap<String, String>,
 }
 
 impl Network {
@@ -121,6 +123,7 @@ impl Network {
     /// A document's requests end with it, and the browser does not always say so.
     pub(super) fn leave_document(&mut self) {
         self.flights.retain(|_, flight| flight.kind == Kind::Document);
+        self.outbound.clear();
     }
 
     /// Lets a held request go on, or not.
@@ -161,7 +164,11 @@ impl Network {
         self.requests += 1;
         // A redirect keeps its id, and may lead outside.
         self.flights.remove(&request_id);
-        let url = Url::parse(&request.url).ok().filter(|url| url.has_host() && self.origins.contains(&url.origin()))?;
+        let url = Url::parse(&request.url).ok().filter(Url::has_host)?;
+        if !self.origins.contains(&url.origin()) {
+            self.outbound.insert(request_id, url[Position::BeforeHost..Position::AfterPort].into());
+            return None;
+        }
         let label =
             format!("{} {}", request.method, excerpt::start(&url[Position::BeforePath..Position::AfterQuery], 200));
         let excused = url.path() == "/favicon.ico";
@@ -172,6 +179,12 @@ impl Network {
     /// Takes a response, the end of a body, or a failure.
     pub(super) fn note_outcome(&mut self, event: &Event) -> Option<Incident> {
         let OutcomeEvent { request_id, response, error_text, canceled } = event.parse()?;
+        if let Some(host) = self.outbound.remove(&request_id) {
+            let reason = error_text.filter(|text| !canceled && text != "net::ERR_ABORTED")?;
+            return Some(Incident::Notice(format!(
+                "{host} is outside the app, and did not load from this machine: {reason}"
+            )));
+        }
         let Some(Response { status, status_text }) = response else {
             let flight = self.flights.remove(&request_id).filter(|flight| !flight.excused && !canceled)?;
             let reason = error_text.filter(|text| text != "net::ERR_ABORTED")?;

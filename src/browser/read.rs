@@ -235,6 +235,12 @@ impl Session {
         }
     }
 
+    /// Drops from later audits what [`news`](Self::news) has told already.
+    pub fn forget_old_news(&mut self) {
+        let record = &mut self.seen().record;
+        record.all = record.unread.clone();
+    }
+
     /// Records a blank page, unless something shows within `patience`.
     pub(super) fn look_for_blank(&mut self, patience: Duration) -> Result<()> {
         let is_sound = self.seen().tabs.last().is_some_and(|tab| tab.health == Health::Sound);

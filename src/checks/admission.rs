@@ -48,9 +48,11 @@ pub(super) fn admit(rig: &Rig, check: &mut Check) -> Result<Judgment, Trouble> {
                 }
             };
             match second.as_ref().and_then(unsteady).or_else(|| survived(&first, &knockout)) {
-                Some(doubt) => (Ruling::Unproven, format!("{doubt}{}", matched(&first))),
-                None if first.has_act => (Ruling::Admitted, String::new()),
-                None => (Ruling::Admitted, matched(&first).trim().into()),
+                Some(doubt) => (Ruling::Unproven, format!("{doubt}{}", matched(&first, |_| true))),
+                // A knockout vouches for most matches. A pattern, though, can run on through a whole section's text.
+                None => {
+                    (Ruling::Admitted, matched(&first, |it| !first.has_act || it.contains("getByText(/")).trim().into())
+                }
             }
         }
     };
@@ -101,10 +103,7 @@ fn survived(first: &Trial, knockout: &Trial) -> Option<String> {
     }
 }
 
-fn matched(trial: &Trial) -> String {
-    if trial.trace.matched.is_empty() {
-        String::new()
-    } else {
-        format!("\nFirst matches: {}", trial.trace.matched.join("; "))
-    }
+fn matched(trial: &Trial, is_shown: impl Fn(&str) -> bool) -> String {
+    let shown: Vec<&str> = trial.trace.matched.iter().map(String::as_str).filter(|it| is_shown(it)).collect();
+    if shown.is_empty() { String::new() } else { format!("\nFirst matches: {}", shown.join("; ")) }
 }

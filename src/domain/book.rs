@@ -129,6 +129,11 @@ impl Book {
         self.findings.iter().filter(|finding| finding.closed.is_none())
     }
 
+    /// An open finding that fails this item.
+    pub fn blocker(&self, item: &ItemId) -> Option<&Finding> {
+        self.open_findings().find(|finding| finding.defect.blocking && finding.concerns(item))
+    }
+
     /// The findings that were closed on the commit under test by a check other than their own.
     pub fn closed_by_items(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| match &finding.closed {

@@ -110,7 +110,7 @@ pub fn decide(items: &[Item], rubric: &Rubric, evidence: Evidence<'_>) -> Verdic
 
 fn decide_item(item: &Item, evidence: Evidence<'_>) -> ItemVerdict {
     let Evidence { book, grading, settled, looked, sighted, .. } = evidence;
-    let blocker = book.open_findings().find(|finding| finding.defect.blocking && finding.concerns(&item.id));
+    let blocker = book.blocker(&item.id);
     let fresh = grading.and_then(|grading| grading.judged.get(&item.id));
     // A user's item of no kind may be graded by eye, but only a check can make it pass if it has one.
     let checked = book.latest(&item.id).filter(|_| item.kind != Some(Kind::Judged));

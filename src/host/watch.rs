@@ -11,7 +11,7 @@ use crate::script::Fault;
 /// How many descriptions of what matched are kept.
 const MAX_MATCHES: usize = 4;
 /// How much of each.
-const MATCH_CHARS: usize = 140;
+const MATCH_CHARS: usize = 200;
 
 /// What a host call does to the app.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -223,7 +223,10 @@ impl<'a> Brief<'a> {
             }
         }
         if self.step.attempt > 1 && !self.fresh {
-            self.doubts.retain(|doubt| doubt.ruling.outcome() == Outcome::Unverified);
+            let is_open = |id: &ItemId| state.book.blocker(id).is_none();
+            self.unchecked.retain(|item| is_open(&item.id));
+            self.doubts.retain(|doubt| doubt.ruling.outcome() == Outcome::Unverified && is_open(&doubt.id));
+            self.findings.clear();
             self.passing.clear();
             self.judged.clear();
         }

@@ -136,9 +136,13 @@ function describeInContext(element) {
 export function atMostOne(steps) {
   const found = locate(steps);
   if (found.length <= 1) return found[0];
-  const explain = () =>
-    `${showLocator(steps)} matches ${found.length} elements: ${listSome(found, 6, describeInContext)}. ` +
-    "Narrow it with { exact: true }, filter() or closest(), or pick one with first() or nth()";
+  const explain = () => {
+    const exact = new Set(found.map((element) => squeeze(textOf(element)))).size > 1 ? "{ exact: true }, " : "";
+    return (
+      `${showLocator(steps)} matches ${found.length} elements: ${listSome(found, 6, describeInContext)}. ` +
+      `Narrow it with ${exact}filter() or closest(), or pick one with first() or nth()`
+    );
+  };
   throw new Fault("ambiguous", explain);
 }
 

@@ -87,6 +87,8 @@ function wordingTest(pattern, { contains, ignoreCase }) {
 
 /** Texts up to this long are compared by eye. */
 const SHORT_TEXT = 60;
+/** A received text is cut here. */
+const LONG_TEXT = 300;
 
 /**
  * Where a long text first differs from the one that was wanted.
@@ -101,6 +103,15 @@ function pointOut(wanted, actual, ignoreCase) {
   while (at < actual.length && fold(actual[at]) === fold(wanted[at])) at++;
   const near = (/** @type {string} */ text) => quote(at > 20 ? `…${text.slice(at - 20)}` : text, SHORT_TEXT);
   return `[${at}]: expected ${near(wanted)}, received ${near(actual)}`;
+}
+
+/** A long text, from just before the place that starts most like the part that was wanted. @param {Pattern} wanted @param {string} actual */
+function fromNearest(wanted, actual) {
+  if (typeof wanted !== "string" || actual.length <= LONG_TEXT) return actual;
+  let length = 0;
+  while (length < wanted.length && actual.includes(wanted.slice(0, length + 1))) length++;
+  const at = actual.indexOf(wanted.slice(0, length));
+  return length > 3 && at > SHORT_TEXT ? `…${actual.slice(at - SHORT_TEXT)}` : actual;
 }
 
 /** The first of a long list's texts that is not as wanted. @param {Pattern[]} wanted @param {string[]} actual @param {Extract<Matcher, { to: "text" }>} matcher */
@@ -120,7 +131,7 @@ function testText(steps, matcher) {
   const verb = contains ? "contain the text" : "have the text";
   if (!Array.isArray(text)) {
     const actual = textOf(exactlyOne(steps));
-    const received = () => quote(squeeze(actual), 300);
+    const received = () => quote(contains ? fromNearest(text, squeeze(actual)) : squeeze(actual), LONG_TEXT);
     const difference = () =>
       contains || typeof text !== "string" ? "" : pointOut(squeeze(text), squeeze(actual), matcher.ignoreCase);
     return {
@@ -154,7 +165,7 @@ function testText(steps, matcher) {
 const compare = (what, wanted, actual) => ({
   holds: actual !== null && (typeof wanted === "string" ? actual === wanted : textTest(wanted)(actual)),
   expected: `have ${what} ${showPattern(wanted)}`,
-  received: () => (actual === null ? "none" : quote(actual, 300)),
+  received: () => (actual === null ? "none" : quote(actual, LONG_TEXT)),
   difference: () => (actual === null ? "" : pointOut(wanted, actual)),
 });
 

@@ -16,6 +16,7 @@ use self::call::{Call, Claim, Content, Deed, File, Op, Question};
 use super::Host;
 use super::watch::Miss;
 use crate::browser::{self, Action, ErrorKind, Millis, Pixels, Rect, Session, Shot, Upload};
+use crate::domain::job::Role;
 use crate::script::{Caller, Fault, Global};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
@@ -128,6 +129,10 @@ impl Page {
             // That fails if a service has died. So if one of ours was not listening, it was being restarted.
             if self.host.app().can_reset() {
                 session.forgive_refusals();
+            }
+            // The source may have been mended since, and what is still wrong will be noticed again.
+            if self.host.role() == Role::Generator {
+                session.forget_old_news();
             }
         }
         match deed {

@@ -184,6 +184,23 @@ fn an_assertion_that_could_not_fail_is_refused_and_a_wrong_value_fails() {
 }
 
 #[test]
+fn a_long_text_that_lacks_a_part_is_shown_where_it_comes_nearest() {
+    let place = Place::with(&[("index.html", &format!("<main>{} Total: 41 books</main>", "Shelf ".repeat(200)))]);
+    let program = "expect(page.locator('main')).toContainText('Total: 42', { timeout: 1 })";
+    place.exec(program).exits(1).says("Shelf Total: 41 books");
+}
+
+#[test]
+fn an_outside_host_that_does_not_load_is_told_apart_from_a_fault_of_the_app() {
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = server.local_addr().unwrap();
+    std::thread::spawn(move || server.incoming().for_each(drop));
+    let place = Place::with(&[("index.html", &format!("<h1>Shop</h1><img alt=Desk src='http://{address}/desk.png'>"))]);
+
+    place.exec("expect(page.audit()).toEqual([])").exits(0).says(&format!("{address} is outside the app"));
+}
+
+#[test]
 fn a_minified_style_sheet_is_not_given_as_the_source() {
     let page = "<link rel=stylesheet href=app.css><body><script>document.body.append(document.createElement('input'))</script>";
     let program = "expect(page.audit().map(({ sensor, source }) => source ?? sensor)).toEqual(['unnamed_control'])";

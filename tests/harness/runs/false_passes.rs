@@ -37,6 +37,17 @@ fn top_scores_with_no_check_go_back_twice_and_end_unverified() {
 }
 
 #[test]
+fn an_item_that_a_finding_fails_is_not_asked_for_again() {
+    let contract = format!("{ADD}\n- {{ id: undo, kind: action, behavior: Undo takes it back. }}");
+    let (team, run) = evaluate(COUNTER, &contract, "finding({ summary: 'No Undo.', blocking: true, items: ['undo'] })");
+
+    assert_eq!(run.exits(1).items(), "add:unverified undo:fail");
+    let asked = team.told("evaluator", 1);
+    has(&asked, "- add (action)");
+    assert!(!asked.contains("Undo"), "{asked}");
+}
+
+#[test]
 fn a_check_with_no_assertion_proves_nothing() {
     check(COUNTER, &format!("{CLICK}, assert() {{ page.title() }}")).exits(3).says("must call `expect`");
 }
@@ -107,6 +118,15 @@ fn a_refusal_is_proved_only_by_a_control_that_is_accepted() {
 fn an_uncaught_error_fails_a_check_whose_assertions_hold() {
     let page = COUNTER.replace("+ 1);", "+ 1) ?? crash();");
     check(&page, &format!("{CLICK}, assert() {{ {IS_ONE} }}")).exits(1).says("crash is not defined");
+}
+
+#[test]
+fn a_pass_that_rests_on_a_pattern_shows_what_the_pattern_matched() {
+    let team = Team::with_site(COUNTER, ADD);
+    let check =
+        format!("check('add', {{ {CLICK}, assert() {{ expect(page.getByText(/1.*Add|Add.*1/s)).toBeVisible(); }} }})");
+    team.evaluator([check, GRADE.into()]).eval_site().exits(0);
+    has(&team.told("evaluator", 1), "First matches: getByText(/1.*Add|Add.*1/s): <");
 }
 
 #[test]

@@ -45,9 +45,9 @@ except web.HTTPError as refusal: print(refusal.read())'`)"#;
 #[test]
 fn an_unknown_price_is_never_zero_and_a_token_cap_bounds_the_run() {
     let team = Team::new();
-    team.server.queue("planner", Reply::program("1").usage(900, 100));
+    team.server.queue("planner", Reply::program("1").usage(9000, 100));
 
-    let run = team.build(&["--max-tokens=1000"]).exits(3).says("raise --max-tokens");
+    let run = team.build(&["--max-tokens=10000"]).exits(3).says("raise --max-tokens");
 
     assert!(run.json()["cost_usd"].is_null() && !run.stderr.contains("$0"), "{run:?}");
 }

@@ -148,3 +148,16 @@ fn the_evaluator_checks_the_api_and_the_database_on_empty_data() {
 
     assert_eq!(team.build(&[]).exits(0).items(), "add:pass");
 }
+
+#[test]
+fn an_audit_forgets_an_error_that_the_generator_has_mended() {
+    let team = Team::agreed();
+    let audit = "page.goto('/'); page.audit().map(({ sensor }) => `sensed ${sensor}`)";
+    let broken = format!("{COUNTER}<script>missing()</script>\n");
+    team.generator([write(&broken) + audit, write(COUNTER) + audit, hand_over(COUNTER)]).evaluator([graded(CHECK_ADD)]);
+
+    team.build(&[]).exits(0);
+
+    has(&team.told("generator", 2), "sensed page_error");
+    assert!(!team.told("generator", 3).contains("page_error"));
+}
