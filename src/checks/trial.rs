@@ -11,6 +11,7 @@ use super::Trouble;
 use super::rig::Rig;
 use crate::browser::{Incident, Mark, Options, Shot, Start};
 use crate::domain::check::Check;
+use crate::domain::excerpt;
 use crate::host::Host;
 use crate::host::watch::{Miss, Omit, Phase, Trace, Watch};
 use crate::llm::gateway::Tape;
@@ -181,7 +182,11 @@ fn run(
     };
     if let Fate::Failed(defeat, message) = &mut fate {
         let blames_the_app = variant.gathers_evidence() && *defeat != Defeat::Own;
-        let mut lines: Vec<String> = incidents.iter().take(5).map(ToString::to_string).chain(aftermath.death).collect();
+        let notices = aftermath.news.iter().filter(|incident| matches!(incident, Incident::Notice(_)));
+        let told = incidents.into_iter().take(5).chain(notices.take(3)).map(ToString::to_string);
+        let printed = Some(outcome.output.trim()).filter(|output| !output.is_empty());
+        let printed = printed.map(|output| format!("It printed: {}", excerpt::start(output, 600)));
+        let mut lines: Vec<String> = told.chain(aftermath.death).chain(printed).collect();
         lines.extend(if blames_the_app { explain(host, mark.as_ref()) } else { Vec::new() });
         *message = format!("{message}\n{}", lines.join("\n")).trim().into();
     }

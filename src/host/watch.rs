@@ -156,8 +156,9 @@ impl Watch {
     pub fn held(&mut self, matched: String) {
         if self.trace.phase == Some(Phase::Assert) {
             self.trace.asserted = true;
-            if !matched.is_empty() && self.trace.matched.len() < MAX_MATCHES {
-                self.trace.matched.push(excerpt::start(&matched, MATCH_CHARS));
+            let (matched, known) = (excerpt::start(&matched, MATCH_CHARS), &mut self.trace.matched);
+            if !matched.is_empty() && known.len() < MAX_MATCHES && !known.contains(&matched) {
+                known.push(matched);
             }
         }
     }

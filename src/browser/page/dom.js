@@ -69,6 +69,27 @@ export function isVisible(node) {
   return width > 0 && height > 0;
 }
 
+/** The ancestor that lays it out, and so may clip it. @param {Element} element */
+export function holderOf(element) {
+  const { position } = real.styleOf(element);
+  if (position === "fixed") return null;
+  return position === "absolute" && element instanceof HTMLElement ? element.offsetParent : parentOf(element);
+}
+
+/** Whether it cuts off all that it lays out, as a closed accordion does. @param {Element} element */
+export function isCollapsed(element) {
+  const { display, overflowX, overflowY } = real.styleOf(element);
+  const isShut =
+    (overflowY !== "visible" && element.clientHeight === 0) || (overflowX !== "visible" && element.clientWidth === 0);
+  return isShut && !["inline", "contents"].includes(display) && !element.matches("html, body, input, svg *");
+}
+
+/** Whether it is visible, and not inside something collapsed. @param {Element} element */
+export function isShown(element) {
+  for (let at = holderOf(element); at; at = holderOf(at)) if (isCollapsed(at)) return false;
+  return isVisible(element);
+}
+
 /** Whether it is clipped away so that only screen readers get it. @param {Element} element */
 export function isClippedAway(element) {
   const style = real.styleOf(element);

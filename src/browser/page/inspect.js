@@ -1,7 +1,18 @@
 // Reads elements, and tests them against what is expected.
 
 import { boxOf, controlOf } from "./aim.js";
-import { isFocused, isVisible, parentOf, quote, shownText, showPattern, squeeze, textOf, textTest } from "./dom.js";
+import {
+  holderOf,
+  isFocused,
+  isShown,
+  isVisible,
+  quote,
+  shownText,
+  showPattern,
+  squeeze,
+  textOf,
+  textTest,
+} from "./dom.js";
 import { atMostOne, exactlyOne, explainNoMatch, listSome, showLocator } from "./explain.js";
 import { isChecked, isReadOnly, valueIn } from "./fields.js";
 import { areaOf, intersection } from "./layout.js";
@@ -12,13 +23,6 @@ import { isDisabled } from "./roles.js";
 
 /** @import { Matcher, Pattern, Query, State, Step } from "./protocol" */
 /** @typedef {{ holds: boolean, expected: string, received: () => string, missing?: boolean, difference?: () => string }} Finding */
-
-/** The ancestor that lays it out, and so may clip it. @param {Element} element */
-function holderOf(element) {
-  const { position } = real.styleOf(element);
-  if (position === "fixed") return null;
-  return position === "absolute" && element instanceof HTMLElement ? element.offsetParent : parentOf(element);
-}
 
 /** Whether some of it is in the window, and not scrolled out of a box around it. @param {Element} element */
 function isInViewport(element) {
@@ -31,8 +35,8 @@ function isInViewport(element) {
 
 /** Each state's test, and the word for its opposite. @type {Record<State, [(element: Element) => boolean, string]>} */
 const STATES = {
-  visible: [isVisible, "hidden"],
-  hidden: [(element) => !isVisible(element), "visible"],
+  visible: [isShown, "hidden"],
+  hidden: [(element) => !isShown(element), "visible"],
   attached: [() => true, "absent"],
   enabled: [(element) => !isDisabled(controlOf(element)), "disabled"],
   disabled: [(element) => isDisabled(controlOf(element)), "enabled"],

@@ -1,6 +1,17 @@
 // A short outline of the page: roles, names and states, with cards grouped and long lists folded.
 
-import { isClippedAway, isFocused, NEVER_SHOWN, quote, renderedChildren, shorten, shownText, squeeze } from "./dom.js";
+import {
+  isClippedAway,
+  isCollapsed,
+  isShown,
+  isFocused,
+  NEVER_SHOWN,
+  quote,
+  renderedChildren,
+  shorten,
+  shownText,
+  squeeze,
+} from "./dom.js";
 import { isFramed, likeness, reactData } from "./locate.js";
 import { handleOf, labelledBy, nameOf } from "./names.js";
 import { real } from "./natives.js";
@@ -161,6 +172,8 @@ export function partsFor(element, budget, repeated) {
   if (NEVER_SHOWN.has(element.localName) || element.getAttribute("aria-hidden") === "true") return [];
   const style = real.styleOf(element);
   if (style.display !== "contents" && !element.checkVisibility({ visibilityProperty: true })) return [];
+  const clips = style.overflow !== "visible";
+  if (clips && isCollapsed(element) && ![...element.querySelectorAll("*")].some(isShown)) return [];
   if (element instanceof HTMLIFrameElement) return [framePart(element, budget)];
   if (element instanceof HTMLDetailsElement && !element.open) {
     return [...element.querySelectorAll(":scope > summary")].map((summary) => controlPart(summary, "summary"));

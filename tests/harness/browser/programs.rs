@@ -191,6 +191,20 @@ fn a_long_text_that_lacks_a_part_is_shown_where_it_comes_nearest() {
 }
 
 #[test]
+fn a_closed_accordion_hides_its_content_but_not_what_escapes_it() {
+    let page = "<button onclick=\"panel.style.maxHeight = '9em'\">Open</button>
+        <div id=panel style='max-height: 0; overflow: hidden; border: solid'><p>Dana Fox</p></div>
+        <div style='height: 0; overflow: hidden'><p style='position: fixed; bottom: 0'>Saved</p></div>";
+    let program = "expect(page.getByText('Dana Fox')).toBeHidden();
+        expect(page.getByText('Saved')).toBeVisible();
+        expect(page.snapshot()).toMatch(/^(?!.*Dana).*Saved/s);
+        page.getByRole('button').click();
+        expect(page.getByText('Dana Fox')).toBeVisible();
+        expect(page.snapshot()).toContain('Dana')";
+    Place::with(&[("index.html", page)]).exec(program).exits(0);
+}
+
+#[test]
 fn an_outside_host_that_does_not_load_is_told_apart_from_a_fault_of_the_app() {
     let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let address = server.local_addr().unwrap();

@@ -121,6 +121,15 @@ fn an_uncaught_error_fails_a_check_whose_assertions_hold() {
 }
 
 #[test]
+fn a_failed_check_tells_what_it_printed_and_which_outside_host_did_not_load() {
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let page = format!("{}<script src='http://{}/editor.js'></script>", dead("add"), server.local_addr().unwrap());
+    std::thread::spawn(move || server.incoming().for_each(drop));
+    let steps = format!("{CLICK}, assert() {{ console.log('seen', page.title()); {IS_ONE} }}");
+    check(&page, &steps).exits(1).says("is outside the app").says("It printed: seen Counter");
+}
+
+#[test]
 fn a_pass_that_rests_on_a_pattern_shows_what_the_pattern_matched() {
     let team = Team::with_site(COUNTER, ADD);
     let check =
