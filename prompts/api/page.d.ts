@@ -37,14 +37,14 @@ const page: Finders & {
   /** Page time: timers, Date and animation frames. Makes games exact. */
   clock: { pause(); runFor(ms); resume(); setSystemTime(iso) };
   /** Listens to the speakers. */
-  audio(ms): { silent: boolean; rms; peak; pitchHz: number | null; onsetsMs: number[] };
+  audio(ms): { silent: boolean; rms; peak; pitchHz: number | null; onsetsMs: number[]; balance /* -1 left, 1 right */ };
   /** Dialogs are accepted unless told otherwise. */
   onNextDialog(answer: { accept: boolean; text? }); dialogs(): { type; message }[];
   downloads(): { name; bytes: number; text(): string; base64(): string }[];
   /** Errors so far, and layout, contrast and accessibility leads for the page as it is. */
   audit(): { sensor; message; element? }[];
 };
-/** All take `.not`. On a locator, `page` or `expect.poll` they retry until the time-out. */
+/** All take `.not`. On a locator, `page` or `expect.poll` they retry for 5 s, or a last argument's `{ timeout }`. */
 const expect: {
   (locator): { toBeVisible; toBeHidden; toBeEnabled; toBeDisabled; toBeChecked; toBeFocused; toHaveText; toContainText;
     toHaveValue; toHaveCount; toHaveAttribute; toHaveClass; toHaveCSS };

@@ -1,7 +1,8 @@
 // Runs a JavaScript program. Each top-level statement runs as soon as you have written it. Calls are synchronous
 // (`await` is allowed, never needed). A throw or a top-level `return` ends it and cancels the rest of your reply; what
-// ran stays done. Top-level expressions are printed, up to 40 KB in all. Define functions before use. There are no modules. Paths are
-// relative to the app's folder; times are in ms.
+// ran stays done. Top-level expressions are printed, bare, up to 40 KB in all. Among many, and inside blocks, use
+// console.log(label, value). Define functions before use. There are no modules. Paths are relative to the app's folder;
+// times are in ms.
 // Directives stand at column 0, between statements. Block bodies are raw text, with no escaping:
 // @step Doing this now      (progress line for the user)
 // @text name                (binds the lines up to `// @end` to the constant `name`)

@@ -49,6 +49,9 @@ pub struct Sound {
     pub pitch_hz: Option<f64>,
     /// When each new sound began.
     pub onsets_ms: Vec<u32>,
+    /// From -1, for the left speaker alone, to 1. Silence has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub balance: Option<f64>,
 }
 
 /// What a rendered element gives away about where it was written.

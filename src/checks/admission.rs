@@ -81,7 +81,9 @@ fn survived(first: &Trial, knockout: &Trial) -> Option<String> {
     match &knockout.fate {
         Fate::Void(message) => Some(message.clone()),
         Fate::Failed(_, message) if !reached_assert => Some(format!("its knockout failed before `assert`: {message}")),
-        _ if first.has_control && knockout.trace.last_input().is_none() => Some("`control` sends no input".into()),
+        _ if first.has_control && knockout.trace.last_input().is_none() => {
+            Some("`control` sends no input; where `act` has only one, leave `control` out".into())
+        }
         _ if first.has_act && !first.has_control && knockout.trace.left_out != first.trace.last_input() => {
             Some("its last input could not be left out, since `act` takes another course each time".into())
         }

@@ -86,7 +86,7 @@ export default function start(native) {
     /** @type {(value: unknown, mutator?: string) => void} */
     printResult(value, mutator) {
       if (value === undefined || (mutator && IS_ECHO[mutator](value))) return;
-      const text = format(value);
+      const text = value === "" ? '""' : format(value);
       if (text !== "") print(text);
     },
     runDueTimers: timers.runDue,

@@ -12,6 +12,8 @@ const RealAudioContext = AudioContext;
 
 /** @type {Map<BaseAudioContext, AnalyserNode>} */
 const taps = new Map();
+/** @type {WeakMap<AnalyserNode, AnalyserNode[]>} The left and the right channel of each tap. */
+const channels = new WeakMap();
 /** @type {Map<HTMLMediaElement, GainNode | null>} Null when its sound goes through the app's own graph. */
 const players = new Map();
 /** @type {AudioContext | undefined} */
@@ -21,8 +23,14 @@ export const playback = { starts: 0, lastStart: 0, heard: false, suspended: fals
 
 /** @param {BaseAudioContext} context */
 function tapOf(context) {
-  const tap = taps.get(context) ?? new AnalyserNode(context, { fftSize: MEMORY });
+  const known = taps.get(context);
+  if (known) return known;
+  const tap = new AnalyserNode(context, { fftSize: MEMORY, channelCount: 2, channelCountMode: "explicit" });
+  const splitter = Reflect.apply(connect, tap, [new ChannelSplitterNode(context, { numberOfOutputs: 2 })]);
+  const side = (/** @type {number} */ output) =>
+    Reflect.apply(connect, splitter, [new AnalyserNode(context, { fftSize: MEMORY }), output]);
   taps.set(context, tap);
+  channels.set(tap, [side(0), side(1)]);
   return tap;
 }
 
@@ -169,16 +177,20 @@ class Recorder {
 export async function listen(ms) {
   const [began, since] = [real.now(), real.now() - activity.lastInput];
   const start = since < 600 ? activity.lastInput : began;
-  /** @type {Map<AnalyserNode, Recorder>} */
+  /** @type {Map<AnalyserNode, Recorder[]>} Of each tap, and then of its channels. */
   const recorders = new Map();
+  const record = (/** @type {AnalyserNode} */ node) => new Recorder(node, (real.now() - start) / 1000);
   for (let left = ms; ; left = began + ms - real.now()) {
     for (const [context, tap] of taps) {
-      if (context.state === "closed" && !recorders.has(tap)) taps.delete(context);
-      else if (recorders.has(tap)) recorders.get(tap)?.poll();
-      else if (context.state === "running") recorders.set(tap, new Recorder(tap, (real.now() - start) / 1000));
+      const running = recorders.get(tap);
+      if (running) for (const recorder of running) recorder.poll();
+      else if (context.state === "closed") taps.delete(context);
+      else if (context.state === "running") recorders.set(tap, [tap, ...(channels.get(tap) ?? [])].map(record));
     }
     if (left <= 0) break;
     await delay(Math.min(left, 100));
   }
-  return analyse([...recorders.values()].map(({ tap, pieces }) => ({ rate: tap.context.sampleRate, pieces })));
+  const recordings = (/** @type {number} */ index) =>
+    [...recorders].map(([tap, each]) => ({ rate: tap.context.sampleRate, pieces: each[index].pieces }));
+  return analyse(recordings(0), [recordings(1), recordings(2)]);
 }

@@ -92,7 +92,9 @@ function isClickable(element, style) {
 function leafParts(element, role) {
   if (element.matches("canvas, video, audio")) {
     const { width, height } = element.getBoundingClientRect();
-    return [{ head: `${element.localName} (${handleOf(element)}) ${Math.round(width)}×${Math.round(height)}` }];
+    const label = element.getAttribute("aria-label");
+    const what = `${element.localName}${label ? ` ${quote(label)}` : ""}`;
+    return [{ head: `${what} (${handleOf(element)}) ${Math.round(width)}×${Math.round(height)}` }];
   }
   if (role === "img" && !element.querySelector("text, [role]"))
     return nameOf(element) ? [controlPart(element, role)] : [];

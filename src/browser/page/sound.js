@@ -1,4 +1,4 @@
-// Level, pitch and onsets of a recording.
+// Level, pitch, onsets and balance of a recording.
 
 /** Samples at or under this, about -60 dB, are silence. */
 export const SILENCE = 0.001;
@@ -83,18 +83,20 @@ function onsetsOf(samples, rate) {
   return onsets;
 }
 
-/** @param {Recording[]} recordings */
-export function analyse(recordings) {
+/** @param {Recording[]} recordings @param {Recording[][]} channels The same, on the left alone and on the right. */
+export function analyse(recordings, channels) {
   const rate = recordings[0]?.rate ?? 48000;
   const samples = mix(recordings, rate);
   const peak = peakOf(samples);
   const round = (/** @type {number} */ level) => Math.round(level * 1e4) / 1e4;
   const silent = peak <= SILENCE;
+  const [left, right] = channels.map((channel) => rmsOf(mix(channel, rate)));
   return {
     silent,
     rms: round(rmsOf(samples)),
     peak: round(peak),
     pitchHz: silent ? null : pitchOf(samples, rate),
     onsetsMs: silent ? [] : onsetsOf(samples, rate),
+    balance: silent ? null : Math.round((100 * (right - left)) / (right + left) || 0) / 100,
   };
 }

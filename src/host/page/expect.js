@@ -128,7 +128,7 @@ export function defineExpect(call, kit, page) {
     }
     const wanted = `${negated ? "not " : ""}${name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)}`;
     const note = options?.message ? `${options.message}: ` : "";
-    return `${note}expected ${[wanted, ...args.map(show)].join(" ")}, received ${show(actual)}${detail}`;
+    return `${note}expected ${`${wanted} ${args.map(show).join(", ")}`.trim()}, received ${show(actual)}${detail}`;
   }
 
   /** @param {string} name @param {string | undefined} failure */
@@ -143,7 +143,7 @@ export function defineExpect(call, kit, page) {
     const isOver = (actual) => {
       const failure = failureOf(actual, claim, name, args);
       if (failure && call({ name, timeout, op: { retry: Date.now() - began } })) return false;
-      conclude(name, failure);
+      conclude(name, failure && `${failure}, until the time-out`);
       return true;
     };
     /** @returns {unknown} */

@@ -35,8 +35,8 @@ fn a_statement_runs_as_soon_as_it_is_certain() {
 fn bindings_last_and_expressions_are_printed() {
     let source = "const a = 1; let b = await Promise.resolve(2); var c\nc = 3\nb++\nfunction f() { return a + b + c }\n\
                   class K {}\nf()\nundefined\nquiet\n'text'\n;({ a: [1, 'x'], b: null })\nPromise.resolve(5)\n\
-                  new Map([[1, 2]])";
-    assert_eq!(output(source), "7\ntext\n{\"a\":[1,\"x\"],\"b\":null}\n5\nMap [[1,2]]\n");
+                  new Map([[1, 2]])\n''";
+    assert_eq!(output(source), "7\ntext\n{\"a\":[1,\"x\"],\"b\":null}\n5\nMap [[1,2]]\n\"\"\n");
 }
 
 #[test]

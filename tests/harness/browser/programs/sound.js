@@ -15,6 +15,10 @@ expect(page.audio(200)).toEqual({ silent: true, rms: 0, peak: 0, pitchHz: null, 
 press("Tone");
 patiently(() => page.audio(200).rms).toBeCloseTo(0.5 / Math.SQRT2, 2);
 patiently(() => page.audio(200).pitchHz).toBeCloseTo(440, 0);
+patiently(() => page.audio(200).balance).toBeCloseTo(0, 1);
+press("Stop");
+press("Left");
+patiently(() => page.audio(200).balance ?? 0).toBe(-1);
 press("Stop");
 patiently(() => page.audio(100).silent).toBe(true);
 
