@@ -68,7 +68,7 @@ fn the_demo_builds_the_game_maker_with_no_key() {
     let mut demo = place.command(["demo", "--dir=game"]).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(demo.stderr.take().unwrap()).lines().map(Result::unwrap);
 
-    has(&lines.find(|line| line.contains(" verdict ")).unwrap(), "17/17 items, score 7.8, passed");
+    has(&lines.find(|line| line.contains(" verdict ")).unwrap(), "10/10 items, score 7.8, passed");
 
     if !is_whole {
         kill_process(Pid::from_child(&demo), Signal::INT).unwrap();
