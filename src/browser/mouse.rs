@@ -17,6 +17,8 @@ use super::{Error, Point, Result, Session};
 const STRIDE: f64 = 10.0;
 /// Each move waits for a frame, so a long stroke takes longer strides.
 const MOST_STRIDES: f64 = 40.0;
+/// By this distance from the press, the browser has begun a drag and drop or never will.
+const DRAG_THRESHOLD: f64 = 20.0;
 
 /// A mouse button.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -67,6 +69,8 @@ pub enum MouseInput {
 pub(super) struct Mouse {
     at: Point,
     held: Vec<Button>,
+    /// Where the main button went down, for as long as that may still begin a drag and drop.
+    grip: Option<Point>,
     /// What is being dragged.
     cargo: Option<DragData>,
 }
@@ -141,6 +145,9 @@ impl Session {
     fn button_event(&mut self, button: Button, down: bool, count: u8) -> DispatchMouseEventParams {
         self.progress.mouse.held.retain(|held| *held != button);
         self.progress.mouse.held.extend(down.then_some(button));
+        if button == Button::Left {
+            self.progress.mouse.grip = down.then_some(self.progress.mouse.at);
+        }
         let kind = if down { DispatchMouseEventType::MousePressed } else { DispatchMouseEventType::MouseReleased };
         DispatchMouseEventParams { click_count: Some(count.into()), ..self.mouse_event(kind, Some(button)) }
     }
@@ -198,9 +205,8 @@ impl Session {
             return self.call::<bool>(&Op::IsDragging).map(drop);
         }
         self.send_input(&[self.mouse_event(DispatchMouseEventType::MouseMoved, None)])?;
-        if !self.progress.mouse.held.contains(&Button::Left) {
-            return Ok(());
-        }
+        let Some(grip) = self.progress.mouse.grip else { return Ok(()) };
+        self.progress.mouse.grip = Some(grip).filter(|grip| grip.distance(to) < DRAG_THRESHOLD);
         for realm in self.own_realms()? {
             if self.try_in(realm, &Op::IsDragging, Duration::ZERO)? == Some(true) {
                 self.wait_until(Duration::from_secs(2), |seen| seen.tabs.last().is_none_or(|tab| tab.drag.is_some()))?;
