@@ -61,7 +61,7 @@ fn a_replay_shows_pages_the_recorded_date() {
     has(&team.place.read("again/checks/add.js"), "// date: 2001-06-01");
 }
 
-/// All six sprints take minutes, so it is interrupted after the first, unless `WHOLE_DEMO` is set.
+/// All four sprints take minutes, so it is interrupted after the first, unless `WHOLE_DEMO` is set.
 #[test]
 fn the_demo_builds_the_game_maker_with_no_key() {
     let (place, is_whole) = (crate::binary::Place::new(), std::env::var_os("WHOLE_DEMO").is_some());
