@@ -49,7 +49,9 @@ pub(super) fn finished(event: &Event, state: &State) -> Option<Line> {
             Submission::Handoff(_) => aside("context", "compacted".into(), None),
             submission => of_step(submitted(submission, step, state), None),
         },
-        Event::Baseline(excused) => of_step(format!("{} excused", counted(excused.len(), "earlier error")), None),
+        Event::Baseline(excused) if !excused.is_empty() => {
+            of_step(format!("{} excused", counted(excused.len(), "earlier error")), None)
+        }
         Event::Inspected(inspection) => match inspection.gates.first() {
             Some(gate) => of_step(gate.clone(), Some(Outcome::Fail)),
             None => of_step(replayed(state), None),
