@@ -118,7 +118,12 @@ function fromNearest(wanted, actual) {
   return length > 3 && at > SHORT_TEXT ? `…${actual.slice(at - SHORT_TEXT)}` : actual;
 }
 
-/** The first of a long list's texts that is not as wanted. @param {Pattern[]} wanted @param {string[]} actual @param {Extract<Matcher, { to: "text" }>} matcher */
+/**
+ * The first of a long list's texts that is not as wanted.
+ * @param {Pattern[]} wanted
+ * @param {string[]} actual
+ * @param {Extract<Matcher, { to: "text" }>} matcher
+ */
 function pointOutInList(wanted, actual, matcher) {
   if (Math.max(wanted.map(showPattern).join().length, actual.join().length) <= SHORT_TEXT) return "";
   let at = 0;
